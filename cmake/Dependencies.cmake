@@ -1,0 +1,20 @@
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+
+if(NOT TARGET yaml-cpp::yaml-cpp) # 0.7 has no namespace
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+add_library(hteflow_curl INTERFACE)
+if(HTEFLOW_LIBCURL)
+  find_package(CURL REQUIRED)
+  target_link_libraries(hteflow_curl INTERFACE CURL::libcurl)
+  target_compile_definitions(hteflow_curl INTERFACE HTEFLOW_LIBCURL)
+endif()

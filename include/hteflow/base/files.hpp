@@ -1,0 +1,59 @@
+#pragma once
+
+#include <boost/filesystem/operations.hpp>
+#include <boost/filesystem/path.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct gzFile_s;
+
+namespace hteflow {
+
+namespace fs = boost::filesystem;
+
+/// Reads a plain or gzipped file piece by piece. A gzip stream that is cut off ends early, with
+/// `cut_off()` set; one that is corrupt throws InputError, as does a file that cannot be opened.
+class FileReader {
+ public:
+  explicit FileReader(const fs::path& path);
+
+  /// Fills up to `size` bytes and returns how many; 0 at the end.
+  std::size_t read(char* buffer, std::size_t size);
+  bool cut_off() const { return cut_off_; }
+
+ private:
+  std::string name_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  bool cut_off_ = false;
+};
+
+inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
+
+/// The contents of a plain or gzipped file. Throws InputError if unreadable or over `max_bytes`.
+std::string read_file(const fs::path& path, std::size_t max_bytes = kMaxFileBytes);
+
+/// The last `lines` lines of a plain or gzipped file; empty if there is no such file.
+std::string read_tail(const fs::path& path, std::size_t lines);
+
+/// `durable` also survives a power cut, at the price of an fsync.
+enum class Sync { lazy, durable };
+
+/// Replaces a file atomically: readers see the old contents or the new, never a part.
+void write_file(const fs::path& path, std::string_view contents, Sync sync = Sync::lazy);
+
+/// Creates a file with `contents` unless it exists, atomically also on NFS. True if it was created.
+bool create_exclusively(const fs::path& path, std::string_view contents);
+
+/// Adds to the end of a file, which is created if need be.
+void append_file(const fs::path& path, std::string_view contents, Sync sync = Sync::lazy);
+
+/// Replaces `path` by `path`.gz.
+void gzip_file(const fs::path& path);
+
+/// True on NFS, Lustre, GPFS and the like, or wherever the disk is not known to be local.
+bool on_network_file_system(const fs::path& path);
+
+}  // namespace hteflow

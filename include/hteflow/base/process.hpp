@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hteflow/base/files.hpp"
+
+namespace hteflow {
+
+/// A program to start. No shell is involved: each argument stays one word.
+struct Command {
+  std::vector<std::string> argv;  ///< argv[0] is looked up on PATH unless it holds a slash
+  fs::path directory;             ///< empty: the current one
+  std::map<std::string, std::string> environment;  ///< set on top of our own
+  std::vector<std::string> unset;  ///< inherited variables to drop: names, or prefixes ending in *
+  fs::path input;                  ///< standard input; empty: /dev/null
+  fs::path output;                 ///< appended to; empty: captured in ProcessResult::out
+  fs::path errors;                 ///< appended to; empty: captured in ProcessResult::err
+};
+
+struct ProcessResult {
+  int exit_code = -1;    ///< -1 if a signal ended it
+  int signal = 0;        ///< the signal that ended it, or 0
+  bool stopped = false;  ///< we killed it: the timeout passed or the watcher said so
+  std::string out;
+  std::string err;
+
+  bool ok() const { return exit_code == 0; }
+};
+
+/// Runs a program to its end in a process group of its own, and leaves none of the group behind.
+/// `watch` is called with the elapsed seconds about five times a second; false kills the group.
+/// Throws Failure("launch") if the program cannot be started.
+ProcessResult run_process(const Command& command, const std::function<bool(double)>& watch);
+ProcessResult run_process(const Command& command, double timeout_s);
+
+/// Starts a program in a session of its own, so that it outlives us and our terminal, and returns
+/// its process id. Output that has no file is dropped.
+int start_detached(const Command& command);
+
+/// Where a program is, by the rule of Command::argv; nothing if it is not an executable file.
+std::optional<fs::path> find_program(const std::string& name);
+/// The path of the running binary.
+fs::path own_executable();
+
+}  // namespace hteflow

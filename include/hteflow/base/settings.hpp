@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hteflow/base/error.hpp"
+#include "hteflow/base/files.hpp"
+#include "hteflow/base/json.hpp"
+
+namespace hteflow {
+
+/// One key that a workflow may set. `init` and the manual's key table are written from these.
+struct Key {
+  enum class Type {
+    flag,
+    integer,
+    number,
+    text,
+    list,     ///< of texts; a single value is a list of one
+    numbers,  ///< a list of numbers
+    map,      ///< names of the user's choice, each with a text value
+    file,     ///< a file that is copied into the campaign
+    files,    ///< a map from names to such files
+    path,     ///< a file or folder that is left where it is
+  };
+
+  std::string name;  ///< dotted, as in "elastic.engine"
+  Type type = Type::text;
+  Json fallback;                     ///< the default; null means unset
+  std::string help;                  ///< one line, without a full stop
+  std::vector<std::string> choices;  ///< for text: the allowed values, if there is a fixed set
+  double min = -std::numeric_limits<double>::infinity();
+  double max = std::numeric_limits<double>::infinity();
+};
+
+using Keys = std::vector<Key>;
+
+/// The checked values of a workflow. Asking for a key that is not declared is a logic error.
+class Settings {
+ public:
+  /// Every key at its default. `base` is the folder that relative paths start from.
+  explicit Settings(Keys keys, fs::path base = ".");
+
+  /// Applies a YAML document. An unknown or repeated key or a bad value is an InputError.
+  void load_yaml(std::string_view yaml, const std::string& source);
+  /// Applies "a.b=VALUE", with VALUE in YAML; paths start from the current folder.
+  void set(std::string_view assignment);
+  /// Applies what `values()` gave.
+  void restore(const Json& values);
+
+  /// False if the value is null.
+  bool has(const std::string& name) const { return !value(name).is_null(); }
+  const Json& value(const std::string& name) const;
+  bool flag(const std::string& name) const { return value(name).get<bool>(); }
+  std::int64_t integer(const std::string& name) const { return value(name).get<std::int64_t>(); }
+  double number(const std::string& name) const { return value(name).get<double>(); }
+  /// Text, lists and maps are empty when unset.
+  std::string text(const std::string& name) const;
+  std::vector<std::string> list(const std::string& name) const;
+  std::vector<double> numbers(const std::string& name) const;
+  std::map<std::string, std::string> map(const std::string& name) const;
+  /// The absolute path of a `file` or `path` key; empty when unset.
+  fs::path path(const std::string& name) const;
+
+  /// A compiled-in file, or the workflow's replacement for it under the key `files`.
+  std::string resource(const std::string& name) const;
+
+  /// Throws an InputError that points at the line where the key was set.
+  [[noreturn]] void reject(const std::string& name, const std::string& why) const;
+
+  /// Copies every `file` and `files` value to `folder`/inputs under a name that holds a digest of
+  /// its contents, and makes `folder` the base. The values then change whenever the contents do.
+  void freeze_files(const fs::path& folder);
+
+  const Keys& keys() const { return keys_; }
+  /// All values by dotted name.
+  const Json& values() const { return values_; }
+  /// A commented YAML document of all values that `load_yaml` reads back.
+  std::string to_yaml() const;
+
+ private:
+  friend class SettingsReader;
+
+  const Key* find(std::string_view name) const;
+
+  Keys keys_;
+  fs::path base_;
+  Json values_;
+  std::map<std::string, Location> origins_;
+};
+
+/// The top-level key `name` of a YAML document, if it is there and is text.
+std::optional<std::string> peek_yaml(std::string_view yaml, const std::string& source,
+                                     const std::string& name);
+
+}  // namespace hteflow

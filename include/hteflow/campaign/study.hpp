@@ -1,0 +1,99 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "hteflow/base/json.hpp"
+#include "hteflow/executors/task.hpp"
+
+namespace hteflow::campaign {
+
+using executors::Task;
+using executors::TaskContext;
+
+/// How a recipe asks for work. A recipe is run again from its start whenever a task that it
+/// asked for has ended, so it must be a pure function of the settings and of these results.
+class Plan {
+ public:
+  virtual ~Plan() = default;
+
+  /// The task's result, valid as long as the plan; or null, and the task is then scheduled. Ask
+  /// for all that can run side by side before returning. Throws Failure if the task has failed.
+  virtual const Json* need(const Task& task) = 0;
+};
+
+enum class State {
+  open,      ///< waits for tasks
+  held,      ///< waits for the study's review
+  rejected,  ///< left the funnel at `stage`
+  finished,
+  failed,
+};
+
+/// Work that is still to come, tasks that have been asked for included.
+struct Forecast {
+  int outside_runs = 0;
+  double core_seconds = 0;
+};
+
+struct Candidate {
+  std::string name;
+  /// Facts from outside its own tasks, by topic: imported results, or the verdict of a review.
+  Json given = Json::object();
+
+  // The recipe fills the rest afresh each time.
+  State state = State::open;
+  std::string stage;   ///< one of Study::stages
+  std::string reason;  ///< why it is in this state, for people
+  Json row = Json::object();
+  Forecast forecast;
+};
+
+/// Facts to add to a candidate, which is created if it is new. Topics replace earlier ones.
+struct Given {
+  std::string candidate;
+  Json facts;
+};
+
+/// What a study concludes from all candidates together.
+struct Review {
+  std::vector<Given> given;
+  Json summary = Json::object();
+  /// Files to write into the campaign folder: name and contents.
+  std::vector<std::pair<std::string, std::string>> files;
+};
+
+/// One line of `hteflow doctor`.
+struct Check {
+  std::string name;
+  bool ok = false;
+  std::string detail;
+};
+
+/// A recipe: which tasks follow from which results. All physics is behind this interface.
+class Study {
+ public:
+  virtual ~Study() = default;
+
+  /// The funnel, in order.
+  virtual std::vector<std::string> stages() const = 0;
+  /// The candidates' names. Throws InputError for anything that the engines could not do.
+  virtual std::vector<std::string> enumerate() const = 0;
+  /// Takes a candidate as far as the finished tasks allow. A Failure marks it failed at its stage.
+  virtual void advance(Candidate& candidate, Plan& plan) const = 0;
+  /// Called when no candidate is open, and again when the tasks it asked for have ended. The
+  /// campaign is finished once a review needs no task and gives no new fact.
+  virtual Review review(const std::vector<Candidate>& candidates, Plan& plan) const = 0;
+
+  /// Does one task, inside a job. An outside program's failure that can be repaired is a result;
+  /// throw Failure for what cannot.
+  virtual Json run(const Task& task, TaskContext& context) const = 0;
+
+  /// Tests of the programs and files that the study needs. `scratch` is an empty folder.
+  virtual std::vector<Check> check(const fs::path& scratch) const = 0;
+  /// Reads runs that were made elsewhere.
+  virtual std::vector<Given> import(const std::vector<fs::path>& paths) const = 0;
+};
+
+}  // namespace hteflow::campaign
