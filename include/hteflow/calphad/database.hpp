@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hteflow::calphad {
+
+struct Tdb;
+
+/// The name of the default database among the compiled-in resources.
+inline constexpr const char* kDefaultDatabase = "db/refractory10.tdb";
+
+/// A thermodynamic database. Cheap to copy, and safe to share between threads.
+class Database {
+ public:
+  /// Reads the text of a TDB file. A fault is an InputError that gives `source` and the line.
+  Database(std::string_view text, std::string source);
+  static const Database& builtin();
+
+  const std::string& source() const;
+
+  /// Throws InputError unless the database has all of `elements` and every phase that they can
+  /// form has a model that we implement.
+  void require(const std::vector<std::string>& elements) const;
+  /// The pairs among `elements`, as in "Hf-Re", for which no phase has a parameter.
+  std::vector<std::string> unassessed_pairs(const std::vector<std::string>& elements) const;
+
+  const Tdb& tdb() const { return *tdb_; }
+
+ private:
+  std::shared_ptr<const Tdb> tdb_;
+};
+
+}  // namespace hteflow::calphad
