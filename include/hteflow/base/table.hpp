@@ -13,35 +13,52 @@
 namespace hteflow {
 
 /// A CSV table as people save it: any of , ; tab or | between cells, a byte order mark, CRLF,
-/// empty rows, a title above the header. Column names match whatever their letter case.
+/// empty rows, comments, a title above the header, a row of units below it, a row of totals.
+///
+/// A column's name matches whatever its letter case and punctuation ("C11_GPa" finds "C11 (GPa)"),
+/// and failing that without its unit or prefix ("C11"; "HV" finds "PROPERTY: HV"). A name may list
+/// alternatives in order of preference, as in "formula|alloy".
 class Table {
  public:
-  /// The header is the first row that holds all of `required`.
+  /// The header is the first row that holds all of `required`; with none, the first full row.
   Table(std::string_view text, std::string source, const std::vector<std::string>& required);
   static Table read(const fs::path& path, const std::vector<std::string>& required);
 
   const std::vector<std::string>& columns() const { return columns_; }
   std::size_t rows() const { return rows_.size(); }
 
+  /// A name that fits two columns equally well is an InputError.
   std::optional<std::size_t> find(std::string_view name) const;
   /// Like `find`, but a missing column is an InputError that suggests the nearest name.
   std::size_t column(std::string_view name) const;
 
   /// A cell without the blanks around it.
   const std::string& text(std::size_t row, std::size_t column) const;
-  /// Nothing for an empty cell; InputError with the line for one that is not a number.
+  /// Nothing for an empty cell, NaN or n/a; InputError with the line for one that is not a number,
+  /// or that could be either of two (1,234).
   std::optional<double> number(std::size_t row, std::size_t column) const;
   Location location(std::size_t row) const { return {source_, rows_[row].line}; }
 
- private:
   struct Row {
     std::size_t line = 0;
     std::vector<std::string> cells;
   };
 
+ private:
+  /// Which decimal marks a column is seen to use, beyond doubt.
+  struct Marks {
+    bool point = false;
+    bool comma = false;
+  };
+
+  void take_rows(std::vector<Row> rows, std::size_t header);
+  char decimal_mark(std::string_view digits, std::size_t row, std::size_t column) const;
+
   std::string source_;
   std::vector<std::string> columns_;
   std::vector<Row> rows_;
+  std::vector<Marks> marks_;
+  Marks all_marks_;
 };
 
 /// One CSV line, with its line end. Null is an empty cell, a list of texts is joined by ";", and
