@@ -36,6 +36,21 @@ struct Frame {
   Voigt stress = Voigt::Zero();
 };
 
+/// A symmetric tensor's six elements and back, with no factor on the shears.
+Voigt to_voigt(const Eigen::Matrix3d& tensor);
+Eigen::Matrix3d from_voigt(const Voigt& elements);
+
+/// The F of `Structure::deformed` that takes the cell of `from` to that of `to`.
+Eigen::Matrix3d deformation(const Structure& from, const Structure& to);
+
+/// How far each atom of `to` is from where the change of cell alone would have put it, by the
+/// nearest image and with the mean removed. Both hold the same atoms in the same order.
+Vectors displacements(const Structure& from, const Structure& to);
+
+/// A matrix as a list of rows, and back.
+Json rows_to_json(const Eigen::MatrixXd& matrix);
+Eigen::MatrixXd rows_from_json(const Json& rows, int columns);
+
 void to_json(Json& json, const Structure& structure);
 void from_json(const Json& json, Structure& structure);
 void to_json(Json& json, const Frame& frame);

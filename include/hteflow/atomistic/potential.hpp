@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hteflow/crystal/structure.hpp"
+
+namespace hteflow::atomistic {
+
+/// Energy, forces and stress of one set of atoms as they move. It keeps a neighbour list and
+/// scratch space between calls, so it belongs to one thread.
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+  /// Fills in the rest of `frame` from its structure.
+  virtual void evaluate(crystal::Frame& frame) = 0;
+};
+
+/// An interatomic potential. It never changes, so threads may share it.
+class Potential {
+ public:
+  virtual ~Potential() = default;
+
+  virtual std::string name() const = 0;
+  virtual const std::vector<std::string>& elements() const = 0;
+  /// For cells with these atoms in this order; the potential must outlive it. Calls `require`.
+  virtual std::unique_ptr<Evaluator> evaluator(const std::vector<std::string>& symbols) const = 0;
+
+  /// Throws InputError if one of the symbols is not among `elements`.
+  void require(const std::vector<std::string>& symbols) const;
+  /// For a single cell.
+  crystal::Frame evaluate(const crystal::Structure& structure) const;
+
+ protected:
+  /// Each symbol's place in `elements`.
+  std::vector<int> kinds_of(const std::vector<std::string>& symbols) const;
+};
+
+/// The potential for BCC alloys of ten refractory metals, from the text of db/refractory10.pot.
+/// Its zero of energy is the pure BCC metals. A damaged text is an InputError that names `source`.
+std::unique_ptr<Potential> load_refractory10(std::string_view text, const std::string& source);
+
+}  // namespace hteflow::atomistic

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include <vector>
+
+#include "hteflow/crystal/structure.hpp"
+
+namespace hteflow::crystal {
+
+enum class System { cubic, hexagonal, other };
+
+/// The orientation of the lattice that a cell's atoms sit on, whatever their elements.
+struct Axes {
+  System system = System::other;
+  /// Its rows are the cube edges; for a hexagonal lattice the last row is the c axis. Of the
+  /// equivalent choices it is the nearest to the identity.
+  Eigen::Matrix3d rotation = Eigen::Matrix3d::Identity();
+};
+
+/// Found from the directions of the shortest bonds, so it also works on a relaxed alloy cell.
+Axes parent_axes(const Structure& structure);
+
+/// A rotation or reflection that, with some translation, takes atom i onto atom `image_of[i]`.
+struct Operation {
+  Eigen::Matrix3d rotation;
+  std::vector<int> image_of;
+};
+
+/// The symmetry operations of a cell, elements included, that only swap or reverse x, y and z.
+std::vector<Operation> axis_symmetries(const Structure& structure, double tolerance_A);
+
+}  // namespace hteflow::crystal

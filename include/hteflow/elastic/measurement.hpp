@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "hteflow/base/json.hpp"
+#include "hteflow/chem/tables.hpp"
+#include "hteflow/crystal/structure.hpp"
+#include "hteflow/crystal/symmetry.hpp"
+#include "hteflow/elastic/fit.hpp"
+
+namespace hteflow::elastic {
+
+/// The elastic tensor of one cell, with what is needed to judge it.
+struct Measurement {
+  crystal::Frame reference;  ///< relaxed and unstrained
+  Fit fit;
+  crystal::Axes axes;  ///< of the parent lattice
+  /// From the ideal sites; unknown for runs that were made elsewhere.
+  std::optional<double> rms_displacement_A;
+  /// The largest principal strain from the ideal cell, without the change of volume.
+  std::optional<double> shape_change;
+  /// False if atoms still jumped between minima under strain after every remedy.
+  bool smooth = true;
+  int restarts = 0;  ///< how often a strain led to a lower minimum, which became the reference
+  int evaluations = 0;
+};
+
+/// A measurement from runs made elsewhere: `fit_strains(...)`, or `Fit{tensor}` for a ready tensor.
+Measurement imported(const crystal::Frame& reference, const Fit& fit);
+
+/// The dataset's columns, from `atoms` and `volume_A3_per_atom` to `C_GPa`; docs/elastic.md lists
+/// them. Moduli are null for an unstable cell. `flags` is a list that the caller may add to.
+Json export_fields(const Measurement& measurement,
+                   const chem::Tables& tables = chem::Tables::builtin());
+
+void to_json(Json& json, const Measurement& measurement);
+void from_json(const Json& json, Measurement& measurement);
+
+}  // namespace hteflow::elastic

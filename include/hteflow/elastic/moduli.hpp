@@ -1,0 +1,45 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include <optional>
+
+#include "hteflow/chem/tables.hpp"
+#include "hteflow/crystal/symmetry.hpp"
+
+namespace hteflow::elastic {
+
+/// Stiffness in GPa, in Voigt order, acting on engineering strain.
+using Tensor = Eigen::Matrix<double, 6, 6>;
+
+/// Properties of an untextured polycrystal. B and G are the Hill means of their two bounds.
+struct Moduli {
+  double B_voigt_GPa = 0;
+  double B_reuss_GPa = 0;
+  double G_voigt_GPa = 0;
+  double G_reuss_GPa = 0;
+  double B_GPa = 0;
+  double G_GPa = 0;
+  double E_GPa = 0;
+  double nu = 0;
+  double pugh = 0;    ///< B / G
+  double Hv_GPa = 0;  ///< Tian's model
+};
+
+/// Born's criterion: every eigenvalue of the symmetrised tensor is positive.
+bool is_stable(const Tensor& tensor);
+/// Of the symmetrised tensor; nothing if it is unstable.
+std::optional<Moduli> moduli(const Tensor& tensor);
+
+/// The tensor in the axes that are the rows of `rotation`.
+Tensor rotated(const Tensor& tensor, const Eigen::Matrix3d& rotation);
+
+Tensor cubic_tensor(const chem::CubicConstants& constants);
+/// The nearest cubic tensor whose cube edges are x, y and z.
+chem::CubicConstants cubic_projection(const Tensor& tensor);
+/// The nearest tensor with the symmetry of `axes`, in those axes.
+Tensor projection(const Tensor& tensor, const crystal::Axes& axes);
+/// The norm of what `projection` removes, relative to that of the tensor.
+double distance_from_projection(const Tensor& tensor, const crystal::Axes& axes);
+
+}  // namespace hteflow::elastic

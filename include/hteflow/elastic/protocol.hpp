@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "hteflow/crystal/structure.hpp"
+#include "hteflow/elastic/measurement.hpp"
+#include "hteflow/elastic/relaxer.hpp"
+
+namespace hteflow::elastic {
+
+struct Options {
+  double strain = 0.01;
+  /// Relax the whole cell, not its volume alone. A hexagonal parent always is: c/a is not known.
+  bool free_shape = false;
+  /// Skip the strains that a symmetry of the relaxed cell makes equal to an earlier one.
+  bool use_symmetry = true;
+  /// How often strains may be repeated, from a lower minimum or smaller, after atoms have jumped.
+  int max_remedies = 8;
+};
+
+/// Relaxes a cell, strains it both ways in six directions with relaxed ions, and fits the tensor.
+/// The cell is first turned so that its parent lattice lies along x, y and z.
+///
+/// Returns nothing while the relaxer has work outstanding, after asking for all that can run side
+/// by side. Call it again later: the same answers always lead to the same requests.
+std::optional<Measurement> measure(const crystal::Structure& ideal, const Options& options,
+                                   Relaxer& relaxer);
+
+/// How many relaxations `measure` asks for if no atom jumps: 13, or fewer by symmetry.
+int count_relaxations(const crystal::Structure& ideal, const Options& options);
+
+}  // namespace hteflow::elastic
