@@ -44,7 +44,7 @@ using Keys = std::vector<Key>;
 class Settings {
  public:
   /// Every key at its default. `base` is the folder that relative paths start from.
-  explicit Settings(Keys keys, fs::path base = ".");
+  explicit Settings(Keys keys, const fs::path& base = ".");
 
   /// Applies a YAML document. An unknown or repeated key or a bad value is an InputError.
   void load_yaml(std::string_view yaml, const std::string& source);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "hteflow/base/json.hpp"
 #include "hteflow/chem/composition.hpp"
 #include "hteflow/chem/tables.hpp"
 
@@ -25,5 +26,8 @@ struct Descriptors {
 };
 
 Descriptors describe(const Composition& alloy, const Tables& tables = Tables::builtin());
+
+/// The screening descriptors as the fields that `screen` prints and datasets hold.
+Json descriptor_fields(const Descriptors& alloy);
 
 }  // namespace hteflow::chem

@@ -50,11 +50,11 @@ class Progress {
 
   /// Counts one of `total` items as done and shows the time left. Safe from any thread.
   void tick();
+  /// Whether `show` would draw now.
+  bool due() const;
   void show(std::string_view line);
 
  private:
-  void draw(std::string_view line);
-
   std::mutex mutex_;
   std::size_t total_;
   std::size_t done_ = 0;
@@ -62,6 +62,7 @@ class Progress {
   double next_draw_;
   bool terminal_;
   bool drawn_ = false;
+  std::string last_;
 };
 
 }  // namespace hteflow::cli

@@ -1,0 +1,209 @@
+#include "hteflow/base/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <utility>  // Asio 1.74 needs it and does not include it
+
+#include <boost/version.hpp>
+#if BOOST_VERSION >= 108600
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/env.hpp>
+#include <boost/process/v1/extend.hpp>
+namespace bp = boost::process::v1;
+#else
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/env.hpp>
+#include <boost/process/extend.hpp>
+namespace bp = boost::process;
+#endif
+
+#include "descriptor.hpp"
+#include "hteflow/base/error.hpp"
+#include "hteflow/base/text.hpp"
+
+namespace hteflow {
+namespace {
+
+using Streams = std::array<Descriptor, 3>;
+
+Descriptor open_stream(const fs::path& path, int flags) {
+  Descriptor file(::open(path.empty() ? "/dev/null" : path.c_str(), flags | O_CLOEXEC, 0666));
+  if (file.get() < 0) throw Failure("launch", "cannot open {}: {}", path.string(), system_cause());
+  return file;
+}
+
+Streams open_streams(const Command& command) {
+  constexpr int kAppend = O_WRONLY | O_CREAT | O_APPEND;
+  return {open_stream(command.input, O_RDONLY), open_stream(command.output, kAppend),
+          open_stream(command.errors, kAppend)};
+}
+
+bp::environment environment_of(const Command& command) {
+  bp::environment environment;
+  for (char** entry = environ; *entry; ++entry) {
+    const std::string_view text = *entry;
+    const std::string name(text.substr(0, text.find('=')));
+    const bool dropped = std::ranges::any_of(command.unset, [&](std::string_view pattern) {
+      return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                    : name == pattern;
+    });
+    if (!dropped && name.size() < text.size()) environment.set(name, *entry + name.size() + 1);
+  }
+  for (const auto& [name, value] : command.environment) environment.set(name, value);
+  return environment;
+}
+
+pid_t spawn(const Command& command, const Streams& streams, bool detached) {
+  const std::string name = command.argv.empty() ? "" : command.argv.front();
+  const auto program = find_program(name);
+  if (!program) throw Failure("launch", "cannot run '{}': no such program", name);
+  // Boost's own start_dir ignores a chdir that fails.
+  const auto prepare = [&](auto& executor) {
+    bool ready = command.directory.empty() || ::chdir(command.directory.c_str()) == 0;
+    for (int fd = 0; fd < 3; ++fd) ready = ready && ::dup2(streams[fd].get(), fd) >= 0;
+    if (!ready) {
+      executor.set_error(std::error_code(errno, std::generic_category()),
+                         "cannot enter its folder");
+      ::_exit(1);
+    }
+    if (detached) {
+      ::setsid();
+    } else {
+      ::setpgid(0, 0);
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  };
+  try {
+    std::vector<std::string> words = command.argv;
+    words.front() = program->string();
+    // Given as a list, Boost would strip and add quotation marks; it is handed the finished argv.
+    std::vector<char*> argv;
+    argv.reserve(words.size() + 1);
+    for (std::string& word : words) argv.push_back(word.data());
+    argv.push_back(nullptr);
+    const auto name_program = [&](auto& executor) {
+      executor.exe = argv.front();
+      executor.cmd_line = argv.data();
+    };
+    bp::child child(environment_of(command), bp::extend::on_setup = name_program,
+                    bp::extend::on_exec_setup = prepare);
+    const pid_t pid = child.id();
+    child.detach();
+    return pid;
+  } catch (const std::system_error& error) {
+    throw Failure("launch", "cannot run '{}': {}", name, error.what());
+  }
+}
+
+/// The reading ends of a child's standard output and error.
+class Capture {
+ public:
+  /// Puts a pipe in place of each output stream that has no file.
+  Capture(const Command& command, Streams& streams) {
+    for (int i = 0; i < 2; ++i) {
+      if (!(i == 0 ? command.output : command.errors).empty()) continue;
+      std::array<int, 2> ends{};
+      if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("no pipe: {}", system_cause());
+      pipes_[i] = Descriptor(ends[0]);
+      streams[i + 1] = Descriptor(ends[1]);
+    }
+  }
+
+  /// Waits up to `milliseconds` for output. False if none came.
+  bool collect(ProcessResult& result, int milliseconds) {
+    std::array<pollfd, 2> watched = {{{pipes_[0].get(), POLLIN, 0}, {pipes_[1].get(), POLLIN, 0}}};
+    if (::poll(watched.data(), watched.size(), milliseconds) <= 0) return false;
+    for (int i = 0; i < 2; ++i) {
+      if (watched[i].revents == 0) continue;
+      std::array<char, 1 << 16> chunk;
+      const auto count = ::read(watched[i].fd, chunk.data(), chunk.size());
+      if (count > 0) (i == 0 ? result.out : result.err).append(chunk.data(), count);
+      if (count == 0) pipes_[i].close();
+    }
+    return true;
+  }
+
+ private:
+  std::array<Descriptor, 2> pipes_;
+};
+
+/// Leaves the child a zombie, which keeps its group id from being reused.
+bool has_ended(pid_t pid) {
+  siginfo_t info{};
+  return ::waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+int kill_group_and_reap(pid_t pid) {
+  ::kill(-pid, SIGKILL);
+  int status = 0;
+  while (::waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+}  // namespace
+
+ProcessResult run_process(const Command& command, const std::function<bool(double)>& watch) {
+  constexpr double kWatchSeconds = 0.2;
+  constexpr int kLongestPauseMs = 100;
+  Streams streams = open_streams(command);
+  Capture capture(command, streams);
+  const pid_t pid = spawn(command, streams, false);
+  streams = {};
+
+  ProcessResult result;
+  const auto start = std::chrono::steady_clock::now();
+  try {
+    for (double elapsed = 0, watched = 0; !result.stopped && !has_ended(pid);) {
+      capture.collect(result, std::clamp(static_cast<int>(elapsed * 100), 1, kLongestPauseMs));
+      elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      if (elapsed - watched < kWatchSeconds) continue;
+      watched = elapsed;
+      result.stopped = !has_ended(pid) && !watch(elapsed);
+    }
+  } catch (...) {
+    kill_group_and_reap(pid);
+    throw;
+  }
+  const int status = kill_group_and_reap(pid);
+  while (capture.collect(result, 0)) {
+  }
+  if (WIFEXITED(status)) result.exit_code = WEXITSTATUS(status);
+  if (WIFSIGNALED(status)) result.signal = WTERMSIG(status);
+  return result;
+}
+
+ProcessResult run_process(const Command& command, double timeout_s) {
+  return run_process(command, [=](double elapsed) { return elapsed < timeout_s; });
+}
+
+int start_detached(const Command& command) { return spawn(command, open_streams(command), true); }
+
+std::optional<fs::path> find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  for (const auto folder : split(contains(name, "/") || !path ? "" : path, ':')) {
+    const fs::path file = fs::absolute(fs::path(std::string(folder)) / name);
+    if (::access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file)) return file;
+  }
+  return std::nullopt;
+}
+
+fs::path own_executable() {
+  // Read once: after an upgrade the link names the deleted file.
+  static const fs::path path = fs::read_symlink("/proc/self/exe");
+  return path;
+}
+
+}  // namespace hteflow

@@ -1,0 +1,79 @@
+#include "hteflow/chem/tables.hpp"
+
+#include <algorithm>
+
+#include "hteflow/base/resources.hpp"
+#include "hteflow/base/table.hpp"
+#include "hteflow/chem/composition.hpp"
+
+namespace hteflow::chem {
+namespace {
+
+double required_number(const Table& table, std::size_t row, const char* column) {
+  const auto value = table.number(row, table.column(column));
+  if (!value) throw InputError(table.location(row), "{} is empty", column);
+  return *value;
+}
+
+std::optional<double> optional_number(const Table& table, std::size_t row, const char* column) {
+  const auto index = table.find(column);
+  return index ? table.number(row, *index) : std::nullopt;
+}
+
+std::string symbol_at(const Table& table, std::size_t row, const char* column) {
+  const std::string& text = table.text(row, table.column(column));
+  try {
+    return element_symbol(text);
+  } catch (const InputError& error) {
+    throw InputError(table.location(row), "{}", error.what());
+  }
+}
+
+}  // namespace
+
+Tables::Tables(std::string_view elements_csv, std::string_view pairs_csv) {
+  const Table elements(elements_csv, "db/elements.csv", {"element", "mass_amu"});
+  for (std::size_t row = 0; row < elements.rows(); ++row) {
+    const auto number = [&](const char* name) { return required_number(elements, row, name); };
+    ElementData data{number("mass_amu"),  number("radius_A"),
+                     number("vec"),       number("chi_pauling"),
+                     number("melting_K"), optional_number(elements, row, "bcc_volume_dft_A3")};
+    if (const auto c11 = optional_number(elements, row, "bcc_C11_dft_GPa")) {
+      data.bcc_constants = {*c11, number("bcc_C12_dft_GPa"), number("bcc_C44_dft_GPa")};
+    }
+    if (!elements_.emplace(symbol_at(elements, row, "element"), data).second) {
+      throw InputError(elements.location(row), "this element is listed twice");
+    }
+  }
+  const Table pairs(pairs_csv, "db/pair_enthalpies.csv", {"a", "b", "dH_kJ_mol"});
+  for (std::size_t row = 0; row < pairs.rows(); ++row) {
+    const std::string a = symbol_at(pairs, row, "a");
+    const std::string b = symbol_at(pairs, row, "b");
+    if (!pairs_.emplace(std::minmax(a, b), required_number(pairs, row, "dH_kJ_mol")).second) {
+      throw InputError(pairs.location(row), "this pair is listed twice");
+    }
+  }
+}
+
+const Tables& Tables::builtin() {
+  static const Tables tables(resource("db/elements.csv"), resource("db/pair_enthalpies.csv"));
+  return tables;
+}
+
+const ElementData& Tables::element(std::string_view symbol) const {
+  const auto found = elements_.find(symbol);
+  if (found == elements_.end()) {
+    throw InputError("the element table (db/elements.csv) has no row for {}", symbol);
+  }
+  return found->second;
+}
+
+double Tables::pair_enthalpy_kJ_mol(const std::string& a, const std::string& b) const {
+  const auto found = pairs_.find(std::minmax(a, b));
+  if (found == pairs_.end()) {
+    throw InputError("the enthalpy table (db/pair_enthalpies.csv) has no row for {}-{}", a, b);
+  }
+  return found->second;
+}
+
+}  // namespace hteflow::chem
