@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hteflow/base/settings.hpp"
+#include "hteflow/campaign/study.hpp"
+
+namespace hteflow::studies {
+
+using campaign::Check;
+using campaign::Forecast;
+using campaign::Given;
+using campaign::Plan;
+using campaign::Task;
+using campaign::TaskContext;
+
+/// What an engine is asked to compute in one campaign.
+struct Scope {
+  /// Of all candidates, sorted. A function, as jobs do not need them and a long list is slow to
+  /// read.
+  std::function<std::vector<std::string>()> elements;
+  bool oxides = false;
+};
+
+/// A program, ours or another's, that answers the tasks it puts into a plan. The kinds of a
+/// PhaseEngine's tasks start with "calphad.", and no others do. Every job constructs its engines,
+/// so that must be cheap.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  /// Throws InputError, at `submit`, for a setting or an element that the engine cannot do.
+  virtual void validate() const = 0;
+  /// One line that names the method and every setting that decides its numbers.
+  virtual std::string provenance() const = 0;
+  virtual Json run(const Task& task, TaskContext& context) const = 0;
+  /// For `doctor`: are its programs and files there, and do they work?
+  virtual std::vector<Check> check(const fs::path& scratch) const = 0;
+};
+
+/// An entry in the list of engines that a workflow can name.
+template <class Interface>
+struct EngineKind {
+  std::string name;
+  Keys keys;  ///< its own workflow keys, which start with its name
+  /// The settings outlive the engine.
+  std::function<std::unique_ptr<Interface>(const Settings&, const Scope&)> make;
+
+  /// For `import`, if the engine has output to read: is this file or folder its own?
+  std::function<bool(const fs::path&)> recognises;
+  /// Reads all paths that it recognised; see the interfaces for the facts to give.
+  std::function<std::vector<Given>(const Settings&, const std::vector<fs::path>&)> import;
+};
+
+}  // namespace hteflow::studies

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "hteflow/base/settings.hpp"
+#include "hteflow/campaign/study.hpp"
+
+/// The last stage of the alloy study: learning from the dataset, and choosing what to compute.
+namespace hteflow::studies::alloys {
+
+/// The workflow keys of this stage.
+Keys review_keys();
+
+/// Whether an alloy that has passed CALPHAD is held until a review gives it one of the facts
+/// {"verdict": {"compute": true}} or {"verdict": {"predicted": fields for its row}}. Such a
+/// candidate has `n_atoms` in its row and the cost of computing it in its forecast. When a setting
+/// changes, the facts that reviews gave stay, and the review is called again.
+bool holds_candidates(const Settings& settings);
+
+/// The summary has `scores`: a line per target with `target`, `model`, `mae`, `rmse` and `r2`; or
+/// `note`, which says why nothing was trained.
+campaign::Review review(const Settings& settings,
+                        const std::vector<campaign::Candidate>& candidates, campaign::Plan& plan);
+
+/// Does a task of `review`. Their kinds start with "learn.".
+Json run_review_task(const campaign::Task& task, campaign::TaskContext& context);
+
+}  // namespace hteflow::studies::alloys
