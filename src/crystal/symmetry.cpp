@@ -1,0 +1,146 @@
+#include "hteflow/crystal/symmetry.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <Eigen/Geometry>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <optional>
+
+#include "axis_maps.hpp"
+#include "hteflow/crystal/neighbors.hpp"
+
+namespace hteflow::crystal {
+namespace {
+
+using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
+
+/// An orthonormal basis of the symmetric 3x3 tensors without trace.
+std::array<Eigen::Matrix3d, 5> shear_basis() {
+  std::array basis{from_voigt({1, -1, 0, 0, 0, 0}), from_voigt({1, 1, -2, 0, 0, 0}),
+                   from_voigt({0, 0, 0, 1, 0, 0}), from_voigt({0, 0, 0, 0, 1, 0}),
+                   from_voigt({0, 0, 0, 0, 0, 1})};
+  for (Eigen::Matrix3d& tensor : basis) tensor.normalize();
+  return basis;
+}
+
+/// The shear stiffness that springs along the shortest bonds would give, with a trace of 1. Its
+/// five eigenvalues fall into groups of 2 + 3 for a cubic lattice and 1 + 2 + 2 for a hexagonal
+/// one.
+Eigen::MatrixXd bond_stiffness(const Structure& structure) {
+  const double spacing = std::cbrt(structure.volume() / structure.size());
+  const auto basis = shear_basis();
+  Eigen::Matrix<double, 5, 5> sum = Eigen::Matrix<double, 5, 5>::Zero();
+  for (const std::vector<Bond>& bonds : find_bonds(structure, 1.45 * spacing)) {
+    for (const Bond& bond : bonds) {
+      Eigen::Matrix<double, 5, 1> along;
+      for (int k = 0; k < 5; ++k) along[k] = bond.vector.dot(basis[k] * bond.vector);
+      sum += along * along.transpose() / std::pow(bond.vector.squaredNorm(), 8);
+    }
+  }
+  return sum / sum.trace();
+}
+
+Eigen::Matrix3d as_shear(const Eigen::VectorXd& weights) {
+  const auto basis = shear_basis();
+  Eigen::Matrix3d tensor = Eigen::Matrix3d::Zero();
+  for (int k = 0; k < 5; ++k) tensor += weights[k] * basis[k];
+  return tensor;
+}
+
+/// The two shears that belong together stretch along the cube edges. Their mix without determinant
+/// has three distinct principal values, and so names all three edges.
+Eigen::Matrix3d cube_edges(const Eigen::Matrix3d& first, const Eigen::Matrix3d& second) {
+  const double angle = std::atan2(first.determinant(), second.determinant()) / 3;
+  const Eigen::Matrix3d mix = std::cos(angle) * first + std::sin(angle) * second;
+  const Eigen::Matrix3d edges = Solver(Eigen::MatrixXd(mix)).eigenvectors().transpose();
+  return std::ranges::max(axis_maps(), {},
+                          [&](const Eigen::Matrix3d& map) { return (map * edges).trace(); }) *
+         edges;
+}
+
+/// The single shear stretches along c, its principal axis of the largest size.
+Eigen::Matrix3d hexagonal_axes(const Eigen::Matrix3d& shear) {
+  Eigen::Vector3d c = Solver(Eigen::MatrixXd(shear * shear)).eigenvectors().col(2);
+  if (c.z() < 0) c = -c;
+  const Eigen::Vector3d x =
+      Eigen::Vector3d::UnitX() - c.x() / (1 + c.z()) * (c + Eigen::Vector3d::UnitZ());
+  Eigen::Matrix3d axes;
+  axes << x.transpose(), c.cross(x).transpose(), c.transpose();
+  return axes;
+}
+
+Axes find_axes(const Structure& structure) {
+  const Eigen::MatrixXd stiffness = bond_stiffness(structure);
+  if (!stiffness.allFinite()) return {};
+  const Solver solver(stiffness);
+  const Eigen::Vector4d gaps = solver.eigenvalues().tail(4) - solver.eigenvalues().head(4);
+  const auto shear = [&](int k) { return as_shear(solver.eigenvectors().col(k)); };
+  constexpr double kClearGap = 0.02;
+  for (const int split : {1, 2}) {
+    if (gaps[split] < std::max(kClearGap, 0.6 * gaps.sum())) continue;
+    const int pair = split == 1 ? 0 : 3;
+    // Shears along common axes commute; the pairs of a hexagonal lattice do not.
+    const Eigen::Matrix3d product = shear(pair) * shear(pair + 1);
+    if ((product - product.transpose()).norm() < 0.2)
+      return {System::cubic, cube_edges(shear(pair), shear(pair + 1))};
+  }
+  for (const int single : {0, 2, 4}) {
+    const double within_pairs = gaps[single == 0 ? 1 : 0] + gaps[single == 4 ? 2 : 3];
+    const bool uniaxial = std::abs(shear(single).determinant()) > 0.13;  // 0.136 at most
+    if (uniaxial && gaps.sum() > kClearGap && within_pairs < 0.25 * gaps.sum())
+      return {System::hexagonal, hexagonal_axes(shear(single))};
+  }
+  return {};
+}
+
+/// Where each atom lands when fractional coordinates `moved` replace its own; nothing if one
+/// lands on no atom of its element.
+std::optional<std::vector<int>> match_atoms(const Structure& structure, const Vectors& fractional,
+                                            const Vectors& moved, const Eigen::RowVector3d& shift,
+                                            double tolerance_A) {
+  std::vector<int> image_of;
+  for (int i = 0; i < structure.size(); ++i) {
+    const auto lands_on = [&](int j) {
+      const Eigen::RowVector3d offset = moved.row(i) + shift - fractional.row(j);
+      return ((offset - offset.array().rint().matrix()) * structure.cell).norm() < tolerance_A &&
+             structure.symbols[i] == structure.symbols[j];
+    };
+    int j = 0;
+    while (j < structure.size() && !lands_on(j)) ++j;
+    if (j == structure.size()) return std::nullopt;
+    image_of.push_back(j);
+  }
+  return image_of;
+}
+
+}  // namespace
+
+Axes parent_axes(const Structure& structure) {
+  Axes axes = find_axes(structure);
+  if (axes.rotation.isIdentity(1e-9)) axes.rotation.setIdentity();
+  return axes;
+}
+
+std::vector<Operation> axis_symmetries(const Structure& structure, double tolerance_A) {
+  const Vectors fractional = structure.fractional();
+  std::vector<Operation> operations;
+  for (const Eigen::Matrix3d& rotation : axis_maps()) {
+    const Eigen::Matrix3d turned = structure.cell * rotation.transpose();
+    const Eigen::Matrix3d whole = (turned * structure.cell.inverse()).array().round();
+    if ((whole * structure.cell - turned).norm() > tolerance_A) continue;
+    const Vectors moved = fractional.lazyProduct(whole);
+    for (int j = 0; j < structure.size(); ++j) {
+      if (structure.symbols[j] != structure.symbols[0]) continue;
+      const Eigen::RowVector3d shift = fractional.row(j) - moved.row(0);
+      if (auto image_of = match_atoms(structure, fractional, moved, shift, tolerance_A)) {
+        operations.push_back({rotation, std::move(*image_of)});
+        break;
+      }
+    }
+  }
+  return operations;
+}
+
+}  // namespace hteflow::crystal

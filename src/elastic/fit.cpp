@@ -1,0 +1,123 @@
+#include "hteflow/elastic/fit.hpp"
+
+#include <Eigen/Eigenvalues>
+
+#include <cmath>
+
+#include "hteflow/base/error.hpp"
+#include "principal.hpp"
+
+namespace hteflow::elastic {
+namespace {
+
+using crystal::Frame;
+using crystal::Voigt;
+
+/// More than this is another setting of the cell or another crystal, not an elastic strain.
+constexpr double kLargestStrain = 0.15;
+/// Less than this is the rounding of a printed cell.
+constexpr double kSmallestStrain = 1e-5;
+/// A direction strained less than this, relative to the patterns, is only strained to second order.
+constexpr double kSmallestCoverage = 0.05;
+
+struct Sample {
+  Voigt strain;
+  Voigt stress;
+};
+
+Sample sample_of(const Frame& reference, const Frame& strained, std::size_t number) {
+  if (strained.structure.symbols != reference.structure.symbols)
+    throw InputError("strained cell {} does not hold the atoms of the reference", number);
+  const Eigen::Matrix3d f = crystal::deformation(reference.structure, strained.structure);
+  Voigt strain = crystal::to_voigt((f.transpose() * f - Eigen::Matrix3d::Identity()) / 2);
+  strain.tail<3>() *= 2;
+  if (!strain.allFinite() || strain.cwiseAbs().maxCoeff() > kLargestStrain)
+    throw InputError("strained cell {} is {:.0f} % from the reference; the limit is {:.0f} %",
+                     number, 100 * strain.cwiseAbs().maxCoeff(), 100 * kLargestStrain);
+  if (!strained.stress.allFinite() || !reference.stress.allFinite())
+    throw InputError("strained cell {} or the reference has no stress", number);
+  const Eigen::Matrix3d back = f.inverse();
+  const Eigen::Matrix3d piola =
+      std::abs(f.determinant()) * back * crystal::from_voigt(strained.stress) * back.transpose();
+  return {strain, crystal::to_voigt(piola) - reference.stress};
+}
+
+/// How many independent directions a normal matrix of unit strains covers.
+int covered(const Eigen::MatrixXd& normal) {
+  return (principal(normal).values.array() > kSmallestCoverage * kSmallestCoverage).count();
+}
+
+Tensor fit_general(const std::vector<Sample>& samples) {
+  Tensor normal = Tensor::Zero();
+  Tensor coverage = Tensor::Zero();
+  Tensor response = Tensor::Zero();
+  for (const auto& [strain, stress] : samples) {
+    normal += strain * strain.transpose();
+    coverage += strain * strain.transpose() / strain.squaredNorm();
+    response += stress * strain.transpose();
+  }
+  if (const int found = covered(coverage); found < 6)
+    throw InputError(
+        "the strains span {} of the 6 directions, which does not fix the tensor; add strains, or "
+        "assume a cubic crystal",
+        found);
+  return response * normal.inverse();
+}
+
+Tensor fit_cubic(const std::vector<Sample>& samples, const crystal::Axes& axes) {
+  if (axes.system != crystal::System::cubic)
+    throw InputError("the atoms of the reference are not on a cubic lattice");
+  const auto tensor_of = [&](const Eigen::Vector3d& c) {
+    return rotated(cubic_tensor({c[0], c[1], c[2]}), axes.rotation.transpose());
+  };
+  Eigen::Matrix3d normal = Eigen::Matrix3d::Zero();
+  Eigen::Matrix3d coverage = Eigen::Matrix3d::Zero();
+  Eigen::Vector3d response = Eigen::Vector3d::Zero();
+  for (const auto& [strain, stress] : samples) {
+    Eigen::Matrix<double, 6, 3> design;
+    for (int k = 0; k < 3; ++k) design.col(k) = tensor_of(Eigen::Vector3d::Unit(k)) * strain;
+    normal += design.transpose() * design;
+    coverage += design.transpose() * design / strain.squaredNorm();
+    response += design.transpose() * stress;
+  }
+  if (const int found = covered(coverage); found < 3)
+    throw InputError(
+        "the strains fix {} of the 3 cubic constants; a stretch along one axis and a shear fix all",
+        found);
+  return tensor_of(normal.inverse() * response);
+}
+
+}  // namespace
+
+Principal principal(const Eigen::MatrixXd& symmetric) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(symmetric);
+  return {solver.eigenvalues(), solver.eigenvectors()};
+}
+
+Fit fit_strains(const Frame& reference, const std::vector<Frame>& strained, Assume assume) {
+  std::vector<Sample> samples;
+  for (std::size_t i = 0; i < strained.size(); ++i) {
+    const Sample sample = sample_of(reference, strained[i], i + 1);
+    if (sample.strain.norm() > kSmallestStrain) samples.push_back(sample);
+  }
+  const Tensor raw = assume == Assume::cubic
+                         ? fit_cubic(samples, crystal::parent_axes(reference.structure))
+                         : fit_general(samples);
+  Fit fit{(raw + raw.transpose()) / 2, 0, (raw - raw.transpose()).cwiseAbs().maxCoeff()};
+  double squares = 0;
+  for (const auto& [strain, stress] : samples)
+    squares += (fit.tensor * strain - stress).squaredNorm();
+  fit.residual_GPa = std::sqrt(squares / (6.0 * samples.size()));
+  return fit;
+}
+
+Eigen::Matrix3d stretch(const Voigt& strain) {
+  Voigt doubled = strain;
+  doubled.head<3>() *= 2;
+  const Principal squared = principal(Eigen::Matrix3d::Identity() + crystal::from_voigt(doubled));
+  const Eigen::Matrix3d directions = squared.directions;
+  const Eigen::Vector3d lengths = squared.values.cwiseSqrt();
+  return directions * lengths.asDiagonal() * directions.transpose();
+}
+
+}  // namespace hteflow::elastic

@@ -1,0 +1,247 @@
+#include "hteflow/elastic/protocol.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "hteflow/base/error.hpp"
+#include "principal.hpp"
+
+namespace hteflow::elastic {
+namespace {
+
+using crystal::Frame;
+using crystal::Structure;
+using crystal::Vectors;
+using crystal::Voigt;
+
+/// Strain 2k stretches or shears along Voigt direction k, and strain 2k + 1 is its opposite.
+constexpr int kStrains = 12;
+constexpr std::array kDirectionNames{"xx", "yy", "zz", "yz", "xz", "xy"};
+
+constexpr double kSymmetryToleranceA = 2e-4;
+/// Inside one minimum the ions answer opposite strains with opposite, small moves.
+constexpr double kLargestUnevenMoveA = 0.02;
+constexpr double kLargestMoveA = 0.12;
+/// A minimum must be this much lower to be another one, not the same one better converged.
+constexpr double kLowerMinimumEvPerAtom = 1e-5;
+/// Below this share of the first strain, the noise of the stresses outweighs the gain.
+constexpr double kSmallestStrainShare = 0.2;
+
+Voigt unit_strain(int strain) { return (strain % 2 == 0 ? 1 : -1) * Voigt::Unit(strain / 2); }
+
+/// A strain that is the image of an earlier one.
+struct Twin {
+  int source = 0;
+  crystal::Operation operation;
+};
+using Twins = std::array<std::optional<Twin>, kStrains>;
+
+Twins find_twins(const Structure& cell, const Options& options) {
+  Twins twins;
+  if (!options.use_symmetry) return twins;
+  const auto operations = crystal::axis_symmetries(cell, kSymmetryToleranceA);
+  for (int source = 0; source < kStrains; ++source) {
+    if (twins[source]) continue;
+    const Eigen::Matrix3d pattern = crystal::from_voigt(unit_strain(source));
+    for (const crystal::Operation& operation : operations) {
+      const Eigen::Matrix3d& r = operation.rotation;
+      const Voigt image = crystal::to_voigt(r * pattern * r.transpose());
+      for (int strain = source + 1; strain < kStrains; ++strain)
+        if (!twins[strain] && image == unit_strain(strain)) twins[strain] = {source, operation};
+    }
+  }
+  return twins;
+}
+
+double shape_change(const Structure& ideal, const Structure& relaxed) {
+  const Eigen::Matrix3d f = crystal::deformation(ideal, relaxed);
+  const Eigen::Vector3d logarithms = principal(f.transpose() * f).values.array().log() / 2;
+  return (logarithms.array() - logarithms.mean()).abs().maxCoeff();
+}
+
+/// One pass through the protocol. A step that returns false is waiting for the relaxer.
+class Protocol {
+ public:
+  Protocol(const Structure& ideal, const Options& options, Relaxer& relaxer)
+      : options_(options), relaxer_(&relaxer) {
+    const crystal::Axes axes = crystal::parent_axes(ideal);
+    ideal_ = ideal.deformed(axes.rotation);
+    result_.axes.system = axes.system;
+    const bool free_shape = options.free_shape || axes.system == crystal::System::hexagonal;
+    freedom_ = free_shape ? Freedom::cell : Freedom::volume;
+  }
+
+  std::optional<Measurement> run() {
+    std::optional<Frame> reference = ask("reference", ideal_, freedom_);
+    if (!reference) return std::nullopt;
+    adopt(std::move(*reference));
+    while (true) {
+      if (!apply_strains()) return std::nullopt;
+      const std::vector<int> jumped = directions_with_jumps();
+      result_.smooth = jumped.empty();
+      if (result_.smooth || round_ == options_.max_remedies) break;
+      ++round_;
+      std::optional<Frame> lowest = release(jumped);
+      if (!lowest) return std::nullopt;
+      const double gain_eV = result_.reference.energy_eV - lowest->energy_eV;
+      if (gain_eV > kLowerMinimumEvPerAtom * ideal_.size()) {
+        adopt(std::move(*lowest));
+        ++result_.restarts;
+      } else if (!halve(jumped)) {
+        break;
+      }
+    }
+    return finish();
+  }
+
+ private:
+  const Structure& unstrained() const { return result_.reference.structure; }
+
+  static std::string name_of(int strain) {
+    return fmt::format("{}-{}", kDirectionNames.at(strain / 2), strain % 2 == 0 ? "plus" : "minus");
+  }
+
+  std::optional<Frame> ask(const std::string& name, Structure start, Freedom free) {
+    Request request{round_ == 0 ? name : fmt::format("round{}-{}", round_ + 1, name),
+                    std::move(start), free};
+    if (free == Freedom::ions) request.unstrained_cell = unstrained().cell;
+    std::optional<Relaxed> relaxed = relaxer_->relax(request);
+    if (!relaxed) return std::nullopt;
+    if (relaxed->frame.structure.symbols != ideal_.symbols)
+      throw Failure("wrong_cell", "run {} returned other atoms than it was given", request.label);
+    result_.evaluations += relaxed->evaluations;
+    return std::move(relaxed->frame);
+  }
+
+  void adopt(Frame reference) {
+    result_.reference = std::move(reference);
+    twins_ = find_twins(unstrained(), options_);
+    sizes_.fill(options_.strain);
+    strained_.fill(std::nullopt);
+  }
+
+  Vectors moves(int strain) const {
+    return crystal::displacements(unstrained(), strained_[strain]->structure);
+  }
+
+  Structure strained_cell(int strain) const {
+    return unstrained().deformed(stretch(sizes_[strain / 2] * unit_strain(strain)));
+  }
+
+  Frame twin_frame(int strain) const {
+    const auto& [source, operation] = *twins_[strain];
+    const Eigen::Matrix3d& r = operation.rotation;
+    Frame frame{strained_cell(strain), strained_[source]->energy_eV};
+    frame.stress =
+        crystal::to_voigt(r * crystal::from_voigt(strained_[source]->stress) * r.transpose());
+    const Vectors moved = moves(source);
+    for (int i = 0; i < ideal_.size(); ++i)
+      frame.structure.positions.row(operation.image_of[i]) += moved.row(i) * r.transpose();
+    return frame;
+  }
+
+  bool apply_strains() {
+    for (int strain = 0; strain < kStrains; ++strain) {
+      if (strained_[strain]) continue;
+      if (twins_[strain]) {
+        if (strained_[twins_[strain]->source]) strained_[strain] = twin_frame(strain);
+        continue;
+      }
+      Structure start = strained_cell(strain);
+      if (strain % 2 == 1 && relaxer_->immediate()) {
+        const Vectors opposite = moves(strain - 1);
+        if (largest(opposite) < kLargestMoveA) start.positions -= opposite;
+      }
+      strained_[strain] = ask(name_of(strain), std::move(start), Freedom::ions);
+    }
+    return std::ranges::all_of(strained_, [](const auto& frame) { return frame.has_value(); });
+  }
+
+  static double largest(const Vectors& moved) { return moved.rowwise().norm().maxCoeff(); }
+
+  std::vector<int> directions_with_jumps() const {
+    std::vector<int> jumped;
+    for (int direction = 0; direction < 6; ++direction) {
+      // A twin is judged by its source, so that rounding cannot give the two different sizes.
+      const std::optional<Twin>& twin = twins_[2 * direction];
+      const int judged = twin ? twin->source / 2 : direction;
+      const Vectors plus = moves(2 * judged);
+      const Vectors minus = moves(2 * judged + 1);
+      if (largest(plus + minus) / 2 > kLargestUnevenMoveA ||
+          std::max(largest(plus), largest(minus)) > kLargestMoveA)
+        jumped.push_back(direction);
+    }
+    return jumped;
+  }
+
+  /// Takes the strain off the cell that moved most in each direction; gives the lowest outcome.
+  std::optional<Frame> release(const std::vector<int>& directions) {
+    Frame lowest = result_.reference;
+    bool complete = true;
+    for (const int direction : directions) {
+      if (twins_[2 * direction]) continue;
+      const bool plus =
+          largest(moves(2 * direction)) + kSymmetryToleranceA > largest(moves(2 * direction + 1));
+      const int strain = 2 * direction + (plus ? 0 : 1);
+      const Structure& cell = strained_[strain]->structure;
+      std::optional<Frame> released =
+          ask("release-" + name_of(strain), cell.deformed(crystal::deformation(cell, unstrained())),
+              freedom_);
+      complete = complete && released;
+      if (released && released->energy_eV < lowest.energy_eV) lowest = std::move(*released);
+    }
+    return complete ? std::optional(std::move(lowest)) : std::nullopt;
+  }
+
+  /// False if none of the strains can be made smaller.
+  bool halve(const std::vector<int>& directions) {
+    bool any = false;
+    for (const int direction : directions) {
+      if (sizes_[direction] / 2 < kSmallestStrainShare * options_.strain) continue;
+      sizes_[direction] /= 2;
+      strained_[2 * direction].reset();
+      strained_[2 * direction + 1].reset();
+      any = true;
+    }
+    return any;
+  }
+
+  Measurement finish() {
+    std::vector<Frame> frames;
+    for (std::optional<Frame>& frame : strained_) frames.push_back(std::move(*frame));
+    result_.fit = fit_strains(result_.reference, frames);
+    result_.rms_displacement_A =
+        crystal::displacements(ideal_, unstrained()).norm() / std::sqrt(ideal_.size());
+    result_.shape_change = shape_change(ideal_, unstrained());
+    return result_;
+  }
+
+  Options options_;
+  Relaxer* relaxer_;
+  Structure ideal_;
+  Freedom freedom_;
+  Measurement result_;
+  int round_ = 0;
+  Twins twins_;
+  std::array<double, 6> sizes_{};
+  std::array<std::optional<Frame>, kStrains> strained_;
+};
+
+}  // namespace
+
+std::optional<Measurement> measure(const Structure& ideal, const Options& options,
+                                   Relaxer& relaxer) {
+  if (std::isnan(options.strain) || options.strain < 1e-4 || options.strain > 0.1)
+    throw InputError("a strain of {} is outside 0.0001 to 0.1", options.strain);
+  return Protocol(ideal, options, relaxer).run();
+}
+
+int count_relaxations(const Structure& ideal, const Options& options) {
+  const Twins twins = find_twins(ideal.deformed(crystal::parent_axes(ideal).rotation), options);
+  return 1 + static_cast<int>(std::ranges::count_if(twins, [](const auto& twin) { return !twin; }));
+}
+
+}  // namespace hteflow::elastic
