@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hteflow/base/files.hpp"
+#include "hteflow/crystal/structure.hpp"
+
+namespace hteflow::codes {
+
+/// Stands for a number that the program did not print, or printed as asterisks.
+inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+/// Outputs and POSCAR files with more ions than this are refused.
+inline constexpr int kMaxIons = 100'000;
+
+/// The first of these that applies, `ok` last.
+enum class Status { error, truncated, stopped, scf_unconverged, ionic_unconverged, ok };
+
+std::string_view name(Status status);
+
+/// One self-consistent solution, in the units, order and signs of crystal::Frame.
+struct Step {
+  double energy_eV = kMissing;  ///< VASP: extrapolated to zero smearing; pw.x: the free energy
+  double free_energy_eV = kMissing;
+  double entropy_term_eV = kMissing;  ///< -TS
+  Eigen::Matrix3d cell = Eigen::Matrix3d::Constant(kMissing);
+  crystal::Vectors positions;
+  crystal::Vectors forces;
+  crystal::Voigt stress = crystal::Voigt::Constant(kMissing);
+  int scf_iterations = 0;
+
+  double volume() const;
+};
+
+/// What an OUTCAR or the output of pw.x says.
+struct RunOutput {
+  std::string program;  ///< "vasp" or "espresso"
+  std::string version;
+  Status status = Status::truncated;
+  int ions = 0;                         ///< 0 if the file ends before it says
+  std::vector<std::string> symbols;     ///< of each ion; empty if the file does not list them all
+  std::vector<std::string> potentials;  ///< of each species
+  /// The settings that the program echoed, under its own names.
+  std::map<std::string, std::string> settings;
+
+  bool finished = false;  ///< the footer is there to its last byte
+  bool stop_requested = false;
+  bool reached_accuracy = false;
+  bool ions_relax = false;      ///< the run was to relax the ions
+  bool displaces_ions = false;  ///< steps after the first are distortions, not improvements
+  int ionic_steps = 0;          ///< those whose energy is complete
+  int unconverged_steps = 0;    ///< those that used up their electronic iterations
+  double largest_rise_eV = 0;   ///< of the energy from one step to the next
+  std::optional<Step> first;
+  std::optional<Step> last;
+  /// The relaxed-ion elastic tensor in GPa and Voigt order, if the run printed one and is `ok`.
+  std::optional<Eigen::Matrix<double, 6, 6>> tensor;
+  /// The cell that pw.x would have computed next.
+  std::optional<crystal::Structure> next;
+
+  std::vector<std::string> messages;  ///< names of the known complaints in the file
+  std::string error_text;             ///< the program's own words for a fatal error
+  std::vector<std::string> warnings;  ///< ours, about numbers that could not be read
+
+  /// The step that describes the crystal.
+  const std::optional<Step>& result() const { return displaces_ions ? first : last; }
+  /// A setting as a number; kMissing if it is absent.
+  double number(const std::string& setting) const;
+  /// A step with its species, if no number is missing from it.
+  std::optional<crystal::Frame> frame(const Step& step) const;
+};
+
+using StepHandler = std::function<void(const Step&)>;
+
+/// Reads a plain or gzipped output of either program in one pass and constant memory. Nothing if
+/// the file is something else.
+std::optional<RunOutput> read_output(const fs::path& path, const StepHandler& on_step = {});
+/// The same for the contents of a file.
+std::optional<RunOutput> parse_output(std::string_view text);
+
+}  // namespace hteflow::codes

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hteflow/base/files.hpp"
+
+namespace hteflow::codes::vasp {
+
+/// Finds VASP's known complaints in OUTCAR, standard output or standard error.
+class MessageScanner {
+ public:
+  void scan(std::string_view line);
+  /// Scans a whole plain or gzipped file.
+  void scan_file(const fs::path& path);
+
+  /// In the order in which they first appear.
+  const std::vector<std::string>& names() const { return names_; }
+  /// VASP has given up, with a known text or another.
+  bool fatal() const { return fatal_; }
+  /// The run's numbers are of no use, whether or not it goes on.
+  bool spoiled() const { return fatal_ || spoiled_; }
+  /// The words of the first fatal error.
+  const std::string& error_text() const { return error_text_; }
+
+ private:
+  void match(std::string_view text);
+  void scan_box(std::string_view text);
+
+  std::vector<std::string> names_;
+  std::string error_text_;
+  std::string box_;  ///< the text so far of a framed notice, whose lines break anywhere
+  bool fatal_ = false;
+  bool spoiled_ = false;
+};
+
+}  // namespace hteflow::codes::vasp

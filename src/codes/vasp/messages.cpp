@@ -1,0 +1,113 @@
+#include "hteflow/codes/vasp/messages.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "hteflow/base/text.hpp"
+#include "hteflow/codes/lines.hpp"
+
+namespace hteflow::codes::vasp {
+namespace {
+
+enum class Severity {
+  remark,  ///< harmless if the run converges all the same
+  spoils,  ///< VASP goes on, towards numbers that cannot be trusted
+  fatal,
+};
+
+struct Message {
+  std::string_view name;  ///< as in custodian, where it has one
+  std::string_view phrase;
+  Severity severity = Severity::fatal;
+};
+
+constexpr auto kMessages = std::to_array<Message>({
+    {"zbrent", "ZBRENT: fatal error in bracketing"},
+    {"zbrent", "ZBRENT: fatal internal in"},
+    {"edddav", "Error EDDDAV: Call to ZHEGV failed"},
+    {"eddrmm", "WARNING in EDDRMM: call to ZHEGV failed", Severity::remark},
+    {"eddiag", "ERROR in EDDIAG"},
+    {"eddiag", "ERROR EDDIAG"},
+    {"pssyevx", "ERROR in subspace rotation PSSYEVX"},
+    {"pssyevx", "ERROR in subspace rotation PDSYEVX"},
+    {"subspacematrix", "Sub-Space-Matrix is not hermitian", Severity::remark},
+    {"brmix", "BRMIX: very serious problems", Severity::spoils},
+    {"brions", "BRIONS problems: POTIM should be increased", Severity::remark},
+    {"zpotrf", "LAPACK: Routine ZPOTRF failed"},
+    {"too_few_bands", "TOO FEW BANDS", Severity::spoils},
+    {"nbands_not_sufficient", "number of bands is not sufficient"},
+    {"real_optlay", "REAL_OPTLAY: internal error"},
+    {"real_optlay", "ERROR RSPHER"},
+    {"posmap", "POSMAP"},
+    {"pricelv", "PRICELV", Severity::remark},
+    {"pricelv", "internal error in subroutine PRICEL"},
+    {"rhosyg", "RHOSYG"},
+    {"rot_matrix", "SGRCON"},
+    {"hnform", "HNFORM"},
+    {"bravais", "Inconsistent Bravais lattice"},
+    {"point_group", "group operation missing"},
+    {"symprec_noise", "determination of the symmetry of your systems shows a strong",
+     Severity::remark},
+    {"kblowup", "KBLOWUP"},
+    {"mesh_symmetry", "k-lattice belong to different class", Severity::remark},
+    {"dfpt_ncore", "remove the tag NPAR from the INCAR file"},
+    {"tet", "Tetrahedron method fails"},
+    {"dentet", "DENTET", Severity::spoils},
+    {"out_of_memory", "Allocation would exceed memory limit"},
+    {"out_of_memory", "insufficient virtual memory"},
+    {"out_of_memory", "Out Of Memory"},
+    {"time_limit", "DUE TO TIME LIMIT", Severity::remark},
+    {"read_error", "Error reading item"},
+});
+
+constexpr std::size_t kMaxBoxText = 2000;
+
+}  // namespace
+
+void MessageScanner::scan(std::string_view line) {
+  line = trim(line);
+  if (line.starts_with('|')) {
+    line.remove_prefix(1);
+    if (line.ends_with('|')) line.remove_suffix(1);
+    scan_box(trim(line));
+  } else {
+    box_.clear();
+    match(line);
+  }
+}
+
+void MessageScanner::scan_box(std::string_view text) {
+  if (text.starts_with("EEEEEEE  R")) {
+    fatal_ = true;
+    box_.clear();
+  } else if (contains(text, "I REFUSE TO CONTINUE")) {
+    fatal_ = true;
+    if (error_text_.empty()) error_text_ = trim(box_);
+  } else if (!text.empty()) {
+    if (box_.size() > kMaxBoxText) box_.erase(0, kMaxBoxText / 2);
+    for (const std::string_view word : split_words(text)) box_.append(" ").append(word);
+    match(trim(box_));
+  }
+}
+
+void MessageScanner::match(std::string_view text) {
+  for (const Message& message : kMessages) {
+    if (!contains(text, message.phrase)) continue;
+    if (std::ranges::find(names_, message.name) == names_.end()) names_.emplace_back(message.name);
+    spoiled_ = spoiled_ || message.severity == Severity::spoils;
+    if (message.severity != Severity::fatal) continue;
+    fatal_ = true;
+    if (error_text_.empty()) error_text_ = text;
+  }
+}
+
+void MessageScanner::scan_file(const fs::path& path) {
+  FileReader file(path);
+  LineSplitter lines;
+  std::string buffer(std::size_t{1} << 16, '\0');
+  while (const std::size_t size = file.read(buffer.data(), buffer.size()))
+    lines.feed({buffer.data(), size}, [this](std::string_view line) { scan(line); });
+  scan(lines.rest());
+}
+
+}  // namespace hteflow::codes::vasp

@@ -1,0 +1,287 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "../output_reader.hpp"
+#include "hteflow/base/text.hpp"
+#include "hteflow/base/units.hpp"
+#include "hteflow/codes/lines.hpp"
+#include "hteflow/codes/vasp/messages.hpp"
+#include "hteflow/codes/vasp/poscar.hpp"
+
+namespace hteflow::codes {
+namespace {
+
+/// The Voigt index of each of VASP's columns XX YY ZZ XY YZ ZX.
+constexpr std::array<int, 6> kVoigtOfColumn = {0, 1, 2, 5, 3, 4};
+
+constexpr auto kEchoedTags = std::to_array<std::string_view>(
+    {"ENCUT",   "PREC",     "ISPIN", "NELM",    "EDIFF",  "EDIFFG", "LREAL", "NSW",
+     "IBRION",  "ISIF",     "ISYM",  "NELECT",  "ISMEAR", "SIGMA",  "GGA",   "METAGGA",
+     "LHFCALC", "LDAUTYPE", "IVDW",  "PSTRESS", "NKPTS",  "NBANDS"});
+
+/// How the lines start that can hold a complaint. Searching every line would cost most of the time.
+constexpr auto kComplaintStarts = std::to_array<std::string_view>(
+    {"|", "Error", "ERROR", "WARNING", "VERY BAD", "LAPACK", "ZBRENT", "BRMIX", "BRIONS", "POSMAP",
+     "RHOSYG", "REAL_OPT", "Reciprocal lattice and", "internal error"});
+
+constexpr std::size_t kMaxSpecies = 1000;
+
+class OutcarReader final : public OutputReader {
+ public:
+  explicit OutcarReader(StepHandler on_step) : OutputReader(std::move(on_step)) {}
+
+  void feed(std::string_view bytes) override {
+    lines_.feed(bytes, [this](std::string_view line) {
+      if (block_ != Block::none) {
+        block_line(line);
+      } else if (!line.empty() && !starts_with_number(line)) {
+        text_line(line);
+      }
+    });
+  }
+
+  RunOutput finish(bool cut_off) override {
+    if (has_energy_) close_step();
+    complaint(lines_.rest());
+    out_.program = "vasp";
+    out_.finished = out_.finished && !cut_off && lines_.rest().empty();
+    const double ibrion = out_.number("IBRION");
+    out_.ions_relax = ibrion >= 1 && ibrion <= 3 && out_.number("NSW") > 0;
+    out_.displaces_ions = ibrion >= 5 && ibrion <= 8;
+    out_.messages = messages_.names();
+    out_.error_text = messages_.error_text();
+    name_ions();
+    // Every step of a finite-difference run enters its result.
+    return conclude(messages_.fatal(),
+                    out_.displaces_ions ? out_.unconverged_steps == 0 : last_converged_);
+  }
+
+ private:
+  enum class Block { none, lattice, forces, energies, tensor };
+
+  static bool starts_with_number(std::string_view line) {
+    const char first = line[line.size() > 1 && line[0] == '-' ? 1 : 0];
+    return (first >= '0' && first <= '9') || first == '.';
+  }
+
+  void text_line(std::string_view line) {
+    if (in_header_) header_line(line);
+    switch (line[0]) {
+      case '-':
+        rule_line(line);
+        break;
+      case 'i':
+        if (line.starts_with("in kB")) stress_line(line.substr(5));
+        break;
+      case 'd':
+        if (line.starts_with("direct lattice vectors")) open(Block::lattice);
+        break;
+      case 'F':
+        if (line.starts_with("FREE ENERGIE OF THE ION")) open(Block::energies);
+        break;
+      case 'P':
+        if (line.starts_with("POSITION") && contains(line, "TOTAL-FORCE")) open(Block::forces);
+        break;
+      case 'T':
+        if (line.starts_with("TOTAL ELASTIC MODULI")) open(Block::tensor);
+        break;
+      default:
+        ending_line(line);
+    }
+    complaint(line);
+  }
+
+  void complaint(std::string_view line) {
+    const auto starts = [line](std::string_view start) { return line.starts_with(start); };
+    const bool was_in_box = in_box_;
+    in_box_ = line.starts_with('|');
+    if (was_in_box || std::ranges::any_of(kComplaintStarts, starts)) messages_.scan(line);
+  }
+
+  void ending_line(std::string_view line) {
+    if (line.starts_with("reached required accuracy")) {
+      out_.reached_accuracy = true;
+    } else if (line.starts_with("soft stop") || line.starts_with("hard stop")) {
+      out_.stop_requested = true;
+    } else if (line.starts_with("General timing and accounting")) {
+      in_footer_ = true;
+    } else if (line.starts_with("Voluntary context switches")) {
+      out_.finished = in_footer_;
+    } else if (line.starts_with("vasp.")) {
+      start_run(line.substr(5));
+    }
+  }
+
+  /// Of several runs in one file, the last counts.
+  void start_run(std::string_view version) {
+    if (!in_header_) {
+      out_ = {};
+      step_ = {};
+      messages_ = {};
+      counts_.clear();
+      in_header_ = last_converged_ = true;
+      in_footer_ = has_energy_ = said_unconverged_ = false;
+    }
+    out_.version = version.substr(0, version.find(' '));
+  }
+
+  void header_line(std::string_view line) {
+    if (line.starts_with("TITEL")) {
+      const std::string_view title =
+          trim(line.substr(std::min(line.find('='), line.size() - 1) + 1));
+      if (out_.potentials.size() < kMaxSpecies) out_.potentials.emplace_back(title);
+    } else if (line.starts_with("ENMAX")) {
+      const double enmax = number_after(line, "=");
+      if (enmax > 0 && !(enmax < out_.number("ENMAX")))
+        out_.settings["ENMAX"] = std::to_string(enmax);
+    } else if (line.starts_with("ions per type")) {
+      counts_.clear();
+      for (const std::string_view word : split_words(line))
+        if (const auto count = parse_integer(word)) counts_.push_back(*count);
+    } else if (line.starts_with("generate k-points for:")) {
+      const auto words = split_words(line.substr(22));
+      out_.settings["mesh"] = join({words.begin(), words.end()}, "x");
+    } else if (line.starts_with("number of dos")) {
+      set_ions(number_after(line, "NIONS ="));
+    } else if (!line.starts_with("SYSTEM") && !line.starts_with("POSCAR") && line[0] != '|') {
+      setting_line(line);
+    }
+  }
+
+  /// VASP 6 copies INCAR to the top of the file; the values in force come later and replace those.
+  void setting_line(std::string_view line) {
+    for (auto equals = line.find('='); equals != std::string_view::npos; equals = line.find('=')) {
+      std::string_view tag = trim(line.substr(0, equals));
+      tag.remove_prefix(tag.find_last_of(" ;") + 1);
+      line.remove_prefix(equals + 1);
+      if (std::ranges::find(kEchoedTags, tag) == kEchoedTags.end()) continue;
+      const std::string_view value = trim(line);
+      out_.settings[std::string(tag)] = value.substr(0, value.find_first_of(" ;"));
+    }
+  }
+
+  void rule_line(std::string_view line) {
+    const std::size_t gap = line.find(' ');
+    if (gap == std::string_view::npos) return;
+    line.remove_prefix(gap + 1);
+    if (line.starts_with("Iteration")) {
+      if (has_energy_) close_step();
+      in_header_ = out_.finished = false;
+      if (step_.scf_iterations < std::numeric_limits<int>::max()) ++step_.scf_iterations;
+    } else if (line.starts_with("aborting loop")) {
+      said_unconverged_ = contains(line, "not reached");
+    }
+  }
+
+  void stress_line(std::string_view row) {
+    std::array<double, 6> kbar{};
+    read_fields(row, kbar);
+    // With ISIF=1 the columns hold the pressure alone.
+    if (out_.number("ISIF") == 1) return;
+    for (std::size_t column = 0; column < 6; ++column)
+      step_.stress[kVoigtOfColumn[column]] = 0.0 - units::kGpaPerKbar * kbar[column];
+  }
+
+  void open(Block block) {
+    if (block == Block::forces) {
+      if (out_.ions == 0) return;
+      rows_.clear();
+    }
+    if (block == Block::tensor) out_.tensor = Eigen::Matrix<double, 6, 6>::Constant(kMissing);
+    block_ = block;
+    row_ = 0;
+  }
+
+  void block_line(std::string_view line) {
+    const int row = row_++;
+    bool more = false;
+    if (block_ == Block::lattice) more = lattice_row(row, line);
+    if (block_ == Block::forces) more = row == 0 || force_row(line);
+    if (block_ == Block::energies) more = energy_row(row, line);
+    if (block_ == Block::tensor) more = row < 2 || tensor_row(row - 2, line);
+    if (!more) block_ = Block::none;
+  }
+
+  bool lattice_row(int row, std::string_view line) {
+    std::array<double, 6> fields{};
+    read_fields(line, fields);
+    step_.cell.row(row) << fields[0], fields[1], fields[2];
+    return row < 2;
+  }
+
+  bool force_row(std::string_view line) {
+    if (line.starts_with("--")) return false;
+    read_fields(line, rows_.emplace_back());
+    if (std::ssize(rows_) < out_.ions) return true;
+    const Eigen::Map<Eigen::Matrix<double, Eigen::Dynamic, 6, Eigen::RowMajor>> table(
+        rows_.front().data(), std::ssize(rows_), 6);
+    step_.positions = table.leftCols<3>();
+    step_.forces = table.rightCols<3>();
+    return false;
+  }
+
+  bool energy_row(int row, std::string_view line) {
+    if (line.starts_with("free ")) step_.free_energy_eV = number_after(line, "=");
+    if (!line.starts_with("energy ")) return row < 5;
+    step_.entropy_term_eV = step_.free_energy_eV - number_after(line, "=");
+    step_.energy_eV = number_after(line, "(sigma->0) =");
+    has_energy_ = true;
+    // VASP 4 prints stress and forces after the energy, later versions before it.
+    if (step_.forces.rows() > 0) close_step();
+    return false;
+  }
+
+  bool tensor_row(int row, std::string_view line) {
+    std::array<double, 6> kbar{};
+    read_fields(line.substr(std::min<std::size_t>(2, line.size())), kbar);
+    for (std::size_t column = 0; column < 6; ++column)
+      (*out_.tensor)(kVoigtOfColumn[row], kVoigtOfColumn[column]) =
+          units::kGpaPerKbar * kbar[column];
+    return row < 5;
+  }
+
+  void close_step() {
+    // VASP 5 says that EDIFF is reached even when NELM ended the loop.
+    last_converged_ = !said_unconverged_ && !(step_.scf_iterations >= out_.number("NELM"));
+    if (!last_converged_) ++out_.unconverged_steps;
+    add_step(step_);
+    step_ = Step{.cell = step_.cell};
+    has_energy_ = said_unconverged_ = false;
+  }
+
+  /// The list of counts stops after ten species in some versions; the ions then stay unnamed.
+  void name_ions() {
+    if (counts_.size() != out_.potentials.size()) return;
+    std::vector<std::string> symbols;
+    for (std::size_t i = 0; i < counts_.size(); ++i) {
+      const auto words = split_words(out_.potentials[i]);
+      if (words.size() < 2 || counts_[i] < 0 || counts_[i] > out_.ions - std::ssize(symbols))
+        return;
+      symbols.insert(symbols.end(), counts_[i], vasp::element_of_label(words[1]));
+    }
+    if (std::ssize(symbols) == out_.ions) out_.symbols = std::move(symbols);
+  }
+
+  LineSplitter lines_;
+  vasp::MessageScanner messages_;
+  Step step_;
+  std::vector<std::array<double, 6>> rows_;
+  std::vector<std::int64_t> counts_;
+  Block block_ = Block::none;
+  int row_ = 0;
+  bool in_header_ = true;
+  bool in_box_ = false;
+  bool in_footer_ = false;
+  bool has_energy_ = false;
+  bool said_unconverged_ = false;
+  bool last_converged_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<OutputReader> outcar_reader(StepHandler on_step) {
+  return std::make_unique<OutcarReader>(std::move(on_step));
+}
+
+}  // namespace hteflow::codes
