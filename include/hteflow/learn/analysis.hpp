@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hteflow/base/json.hpp"
+
+/// Statistics of a dataset, for `analyze` and the report. Predicted rows take no part, nor does a
+/// value that one of its row's flags casts doubt on. Too little data gives nulls and empty lists.
+namespace hteflow::learn {
+
+/// The screening descriptors, and the alloy paper's twelve properties.
+std::vector<std::string> descriptor_names();
+std::vector<std::string> property_names();
+
+/// {`fields`, `matrix`, `counts`}: each coefficient is over the rows that have both values, and
+/// null if one is constant. Fields without any value are dropped.
+Json pearson_matrix(const std::vector<Json>& rows, const std::vector<std::string>& fields);
+
+/// Of the standardised fields, over the rows that have them all: {`fields`, `explained_variance`,
+/// `explained_variance_ratio`, `loadings` (a unit vector per component, its largest entry positive),
+/// `points`: [{`formula`, `scores`, `bcc`, `passed_screening`}], `bcc_correlation` (per component)}.
+/// `bcc` is CALPHAD's verdict, or null.
+Json principal_components(const std::vector<Json>& rows,
+                          const std::vector<std::string>& fields = descriptor_names());
+
+/// A list, by number of `elements`: `candidates`, `passed_rules`, and among the `compared`, which
+/// have both verdicts, `both`, `rules_only`, `calphad_only`, `neither`, `agreement` and
+/// `precision` (the share of those that pass the rules which CALPHAD finds single BCC).
+Json rules_against_calphad(const std::vector<Json>& rows);
+
+/// A list, for each field with a `rom_` twin: `field`, `n`, `slope` and `intercept` (of simulated on
+/// reference), `r`, `mae`, `bias` (simulated less reference), and `points`: [{`formula`,
+/// `reference`, `simulated`}].
+Json against_mixtures(const std::vector<Json>& rows);
+
+/// One such entry for `field` against the median of `measured` per composition, times `factor`.
+Json against_experiment(const std::vector<Json>& rows, const std::string& field,
+                        const std::vector<Json>& experiments, const std::string& measured,
+                        double factor = 1);
+
+/// What turns a column of this name into the unit of `field`: for GPa, from MPa or from Vickers
+/// numbers; for K, an InputError if the column is in Celsius. Otherwise 1.
+double unit_factor(const std::string& field, const std::string& measured);
+
+}  // namespace hteflow::learn

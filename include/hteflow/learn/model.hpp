@@ -1,0 +1,54 @@
+#pragma once
+
+#include "hteflow/learn/features.hpp"
+
+namespace hteflow::learn {
+
+/// A row per sample and a column per field of the model.
+struct Estimates {
+  Matrix values;                     ///< NaN where a value does not exist
+  std::vector<std::string> notices;  ///< why a sample lies outside the training data, or empty
+};
+
+/// What `train` saved. It is safe to use from several threads.
+class Model {
+ public:
+  /// Throws InputError, naming `source`, for anything but an intact model of a known version.
+  Model(std::string_view text, const std::string& source);
+
+  /// Each target and its `_std`. With C11, C12 and C44 among them, also `B_GPa`, `G_GPa`, `E_GPa`,
+  /// `nu`, `pugh` and `Hv_GPa` and theirs, unless they are targets themselves.
+  const std::vector<std::string>& fields() const { return fields_; }
+  /// The elements that every target was trained on; none if the features are all named.
+  std::vector<std::string> elements() const;
+  /// What Sample::named must hold.
+  const std::vector<std::string>& named_features() const { return parts_.front().space->named(); }
+  /// The engine that made the training data; empty if the rows did not say.
+  const std::string& engine() const { return engine_; }
+
+  /// An element that the model has not seen is an InputError.
+  Estimates predict(std::span<const Sample> samples) const;
+  /// One row of `estimates` as an object of the fields, `outside_training_data` and `notice`.
+  Json record(const Estimates& estimates, Index row) const;
+
+ private:
+  struct Part {
+    std::shared_ptr<const FeatureSpace> space;  ///< shared by parts that learnt from the same rows
+    std::unique_ptr<Regressor> regressor;
+    Indices columns;
+    Vector deviation;  ///< for a regressor that gives none
+    double correlation = 0;
+  };
+
+  void load(const Json& saved);
+  Index add_field(const std::string& name);
+  void derive(Matrix& values, Index row, double covariance) const;
+
+  std::vector<Part> parts_;
+  std::vector<std::string> fields_;
+  std::string engine_;
+  Indices constants_;  ///< the columns of C11, C12 and C44, if moduli follow from them
+  Indices derived_;    ///< the column of each modulus, or -1
+};
+
+}  // namespace hteflow::learn

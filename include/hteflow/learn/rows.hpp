@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hteflow/base/table.hpp"
+
+/// A row is a JSON object, as a campaign keeps and exports them. These turn tables into rows, and
+/// say which rows count.
+namespace hteflow::learn {
+
+/// The names under which a table's formulas are found, in the form that Table::find takes.
+inline constexpr const char* kFormulaColumns =
+    "formula|alloy|alloys name|alloy name|composition|compound";
+
+/// The columns that a caller will ask for. Each becomes a field of the very name given here,
+/// however the source spells it.
+struct Wanted {
+  std::vector<std::string> numbers;
+  std::vector<std::string> others;
+  std::string formula_column;  ///< becomes `formula`; empty: one of kFormulaColumns, if any
+  bool needs_formula = false;
+};
+
+/// Every column becomes a field, numeric or boolean if all its cells are, and `location` says where
+/// the row stood. A cell of `wanted.numbers` that holds other text is an InputError.
+std::vector<Json> table_rows(const Table& table, const Wanted& wanted = {});
+/// The rows of a CSV or JSON Lines file.
+std::vector<Json> read_rows(const fs::path& path, const Wanted& wanted = {});
+/// Adds the wanted names to rows that have them in another letter case or with a unit, as `C11`
+/// for `C11_GPa`. A name that no row has is an InputError.
+void resolve_fields(std::vector<Json>& rows, const Wanted& wanted);
+
+/// Nothing unless the field holds a finite number.
+std::optional<double> number_in(const Json& row, const std::string& field);
+/// A field as people would type it; empty if it is absent or null.
+std::string text_in(const Json& row, const std::string& field);
+bool is_true(const Json& row, const std::string& field);
+
+/// The first of the row's `flags` that casts doubt on `field`, or nothing. `unassessed` concerns
+/// what CALPHAD gives and nothing else; every other flag concerns the simulated cell.
+std::optional<std::string> doubt_about(const Json& row, const std::string& field);
+
+/// A test of one field, as in "density_g_cm3<=9" or "Microstructure=BCC".
+class Condition {
+ public:
+  explicit Condition(std::string_view text);
+
+  const std::string& field() const { return field_; }
+  bool orders() const { return relation_ != "=" && relation_ != "!="; }
+  /// False where the row has no value. Text is compared without regard to letter case.
+  bool holds(const Json& row) const;
+
+ private:
+  std::string field_;
+  std::string relation_;
+  std::string value_;
+};
+
+}  // namespace hteflow::learn

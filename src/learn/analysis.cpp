@@ -1,0 +1,243 @@
+#include "hteflow/learn/analysis.hpp"
+
+#include <Eigen/Eigenvalues>
+
+#include <cmath>
+#include <map>
+
+#include "hteflow/base/text.hpp"
+#include "hteflow/chem/composition.hpp"
+#include "hteflow/learn/rows.hpp"
+#include "numeric.hpp"
+
+namespace hteflow::learn {
+namespace {
+
+constexpr double kGpaPerVickersNumber = 0.00980665;
+
+std::optional<double> trusted(const Json& row, const std::string& field) {
+  static const std::vector<std::string> kFromTables = descriptor_names();
+  const bool from_tables = std::ranges::find(kFromTables, field) != kFromTables.end();
+  if (!from_tables && (is_true(row, "predicted") || doubt_about(row, field))) return std::nullopt;
+  return number_in(row, field);
+}
+
+std::optional<bool> verdict_in(const Json& row, const std::string& field) {
+  return text_in(row, field).empty() ? std::nullopt : std::optional(is_true(row, field));
+}
+
+/// An imported row is named FORMULA@TAG.
+chem::Composition alloy_of(const Json& row) {
+  try {
+    return chem::Composition::parse(split(text_in(row, "formula"), '@')[0]);
+  } catch (const InputError& error) {
+    throw InputError(Location{row.value("location", "a row")}, "{}", error.what());
+  }
+}
+
+class PairedValues {
+ public:
+  void add(std::optional<double> x, std::optional<double> y) {
+    if (!x || !y) return;
+    x_.push_back(*x);
+    y_.push_back(*y);
+  }
+
+  std::size_t size() const { return x_.size(); }
+  Json correlation() const {
+    if (!varies(x_) || !varies(y_)) return nullptr;
+    return std::clamp(centred(x_).normalized().dot(centred(y_).normalized()), -1.0, 1.0);
+  }
+
+  Json comparison() const {
+    Json result = {{"n", size()}, {"slope", nullptr}, {"intercept", nullptr}, {"r", correlation()},
+                   {"mae", nullptr}, {"bias", nullptr}};
+    if (x_.empty()) return result;
+    result["mae"] = (view(y_) - view(x_)).cwiseAbs().mean();
+    result["bias"] = (view(y_) - view(x_)).mean();
+    if (!varies(x_)) return result;
+    const double slope = centred(x_).dot(centred(y_)) / centred(x_).squaredNorm();
+    result["slope"] = slope;
+    result["intercept"] = view(y_).mean() - slope * view(x_).mean();
+    return result;
+  }
+
+ private:
+  using List = std::vector<double>;
+  static Eigen::Map<const Vector> view(const List& list) { return {list.data(), std::ssize(list)}; }
+  static Vector centred(const List& list) { return view(list).array() - view(list).mean(); }
+  static bool varies(const List& list) {
+    return !list.empty() && view(list).maxCoeff() - view(list).minCoeff() > 1e-12 * std::abs(list[0]);
+  }
+
+  List x_;
+  List y_;
+};
+
+Json compare_field(const std::vector<Json>& rows, const std::string& field,
+                   const std::function<std::optional<double>(const Json&)>& reference_of) {
+  PairedValues pairs;
+  Json points = Json::array();
+  for (const Json& row : rows) {
+    const auto simulated = trusted(row, field);
+    const auto reference = simulated ? reference_of(row) : std::nullopt;
+    if (!reference) continue;
+    pairs.add(reference, simulated);
+    points.push_back({{"formula", text_in(row, "formula")}, {"reference", *reference}, {"simulated", *simulated}});
+  }
+  Json result = {{"field", field}};
+  result.update(pairs.comparison());
+  result["points"] = std::move(points);
+  return result;
+}
+
+Json share_or_null(int part, int whole) { return whole > 0 ? Json(static_cast<double>(part) / whole) : Json(); }
+
+}  // namespace
+
+std::vector<std::string> descriptor_names() { return {"vec", "dH_kJ_mol", "delta_pct", "dS_J_molK"}; }
+
+std::vector<std::string> property_names() {
+  return {"Tm_K", "volume_A3_per_atom", "density_g_cm3", "energy_eV_per_atom", "C11_GPa", "C12_GPa",
+          "C44_GPa", "B_GPa", "G_GPa", "E_GPa", "nu", "Hv_GPa"};
+}
+
+Json pearson_matrix(const std::vector<Json>& rows, const std::vector<std::string>& fields) {
+  std::vector<std::vector<std::optional<double>>> columns;
+  Json result = {{"fields", Json::array()}, {"matrix", Json::array()}, {"counts", Json::array()}};
+  for (const std::string& field : fields) {
+    std::vector<std::optional<double>> column(rows.size());
+    std::ranges::transform(rows, column.begin(), [&](const Json& row) { return trusted(row, field); });
+    if (std::ranges::none_of(column, &std::optional<double>::has_value)) continue;
+    columns.push_back(std::move(column));
+    result["fields"].push_back(field);
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      PairedValues pairs;
+      for (std::size_t row = 0; row < rows.size(); ++row) pairs.add(columns[i][row], columns[j][row]);
+      for (const auto& [name, value] : {std::pair{"matrix", pairs.correlation()}, std::pair{"counts", Json(pairs.size())}}) {
+        result[name][i][j] = value;
+        result[name][j][i] = value;
+      }
+    }
+  }
+  return result;
+}
+
+Json principal_components(const std::vector<Json>& rows, const std::vector<std::string>& fields) {
+  std::vector<const Json*> used;
+  for (const Json& row : rows) {
+    if (std::ranges::all_of(fields, [&](const auto& field) { return trusted(row, field).has_value(); })) used.push_back(&row);
+  }
+  Json result = {{"fields", fields}};
+  for (const char* list : {"explained_variance", "explained_variance_ratio", "loadings", "bcc_correlation", "points"}) {
+    result[list] = Json::array();
+  }
+  if (used.size() < 2 || fields.empty()) return result;
+  Matrix x(used.size(), fields.size());
+  for (Index i = 0; i < x.rows(); ++i) {
+    for (Index j = 0; j < x.cols(); ++j) x(i, j) = *number_in(*used[i], fields[j]);
+  }
+  x = Scaler::of(x).apply(x);
+  const Matrix covariance = x.transpose() * x / static_cast<double>(x.rows() - 1);
+  const Eigen::SelfAdjointEigenSolver<Matrix> solver(covariance);
+  Matrix loadings = solver.eigenvectors().rowwise().reverse();
+  const Vector variances = solver.eigenvalues().reverse().cwiseMax(0);
+  if (variances.sum() == 0) return result;
+  for (Index k = 0; k < loadings.cols(); ++k) {
+    if (-loadings.col(k).minCoeff() > loadings.col(k).maxCoeff()) loadings.col(k) *= -1;
+  }
+  const Matrix scores = x * loadings;
+  std::vector<PairedValues> with_bcc(fields.size());
+  for (Index i = 0; i < x.rows(); ++i) {
+    const auto bcc = verdict_in(*used[i], "single_bcc_before_melting");
+    for (Index k = 0; k < x.cols(); ++k) with_bcc[k].add(scores(i, k), bcc);
+    result["points"].push_back({{"formula", text_in(*used[i], "formula")}, {"scores", to_list(scores.row(i).transpose())},
+                                {"bcc", or_null(bcc)}, {"passed_screening", or_null(verdict_in(*used[i], "passed_screening"))}});
+  }
+  result["explained_variance"] = to_list(variances);
+  result["explained_variance_ratio"] = to_list(variances / variances.sum());
+  result["loadings"] = save_matrix(loadings.transpose());
+  for (const PairedValues& pairs : with_bcc) result["bcc_correlation"].push_back(pairs.correlation());
+  return result;
+}
+
+Json rules_against_calphad(const std::vector<Json>& rows) {
+  struct Tally {
+    int candidates = 0;
+    int passed = 0;
+    std::array<int, 4> verdicts{};  ///< neither, CALPHAD only, rules only, both
+  };
+  std::map<std::size_t, Tally> by_order;
+  for (const Json& row : rows) {
+    const auto rules = verdict_in(row, "passed_screening");
+    if (!rules) continue;
+    Tally& tally = by_order[alloy_of(row).size()];
+    ++tally.candidates;
+    tally.passed += static_cast<int>(*rules);
+    if (const auto bcc = verdict_in(row, "single_bcc_before_melting")) {
+      ++tally.verdicts[2 * static_cast<int>(*rules) + static_cast<int>(*bcc)];
+    }
+  }
+  Json result = Json::array();
+  for (const auto& [order, tally] : by_order) {
+    const auto [neither, calphad_only, rules_only, both] = tally.verdicts;
+    const int compared = neither + calphad_only + rules_only + both;
+    // If CALPHAD saw only the alloys that passed the rules, nothing is known of the others.
+    const bool whole = compared == tally.candidates;
+    result.push_back({{"elements", order}, {"candidates", tally.candidates}, {"passed_rules", tally.passed},
+                      {"compared", compared}, {"both", both}, {"rules_only", rules_only},
+                      {"calphad_only", whole ? Json(calphad_only) : Json()}, {"neither", whole ? Json(neither) : Json()},
+                      {"agreement", share_or_null(both + neither, whole ? compared : 0)},
+                      {"precision", share_or_null(both, both + rules_only)}});
+  }
+  return result;
+}
+
+Json against_mixtures(const std::vector<Json>& rows) {
+  std::vector<std::string> fields;
+  for (const Json& row : rows) {
+    for (const auto& item : row.items()) {
+      if (item.key().starts_with("rom_") && std::ranges::find(fields, item.key()) == fields.end()) fields.push_back(item.key());
+    }
+  }
+  Json result = Json::array();
+  for (const std::string& twin : fields) {
+    Json entry = compare_field(rows, twin.substr(4), [&](const Json& row) { return number_in(row, twin); });
+    if (entry["n"] != 0) result.push_back(std::move(entry));
+  }
+  return result;
+}
+
+Json against_experiment(const std::vector<Json>& rows, const std::string& field,
+                        const std::vector<Json>& experiments, const std::string& measured, double factor) {
+  std::map<std::string, std::vector<double>> by_formula;
+  for (const Json& experiment : experiments) {
+    if (const auto value = number_in(experiment, measured)) by_formula[alloy_of(experiment).formula()].push_back(*value);
+  }
+  Json result = compare_field(rows, field, [&](const Json& row) {
+    const auto found = by_formula.find(alloy_of(row).formula());
+    return found == by_formula.end() ? std::nullopt : std::optional(factor * median(found->second));
+  });
+  result["measured"] = measured;
+  result["factor"] = factor;
+  result["measured_compositions"] = by_formula.size();
+  return result;
+}
+
+double unit_factor(const std::string& field, const std::string& measured) {
+  const std::string name = to_lower(measured);
+  const auto says = [&](std::initializer_list<const char*> words) {
+    return std::ranges::any_of(words, [&](const char* word) { return contains(name, word); });
+  };
+  if (field.ends_with("_K") && (says({"\u00b0c", "(c)", "[c]", "circ$c", "celsius"}) || name.ends_with("_c"))) {
+    throw InputError("'{}' is in Celsius and {} in kelvin; convert the column", measured, field);
+  }
+  if (!to_lower(field).ends_with("gpa") && !contains(to_lower(field), "(gpa)")) return 1;
+  if (says({"gpa"})) return 1;
+  if (says({"mpa"})) return 1e-3;
+  return says({"hv", "vickers", "kgf"}) ? kGpaPerVickersNumber : 1;
+}
+
+}  // namespace hteflow::learn

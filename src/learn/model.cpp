@@ -1,0 +1,175 @@
+#include "hteflow/learn/model.hpp"
+
+#include <cmath>
+
+#include "dataset.hpp"
+#include "hteflow/base/error.hpp"
+#include "hteflow/base/text.hpp"
+#include "hteflow/elastic/moduli.hpp"
+#include "model_file.hpp"
+#include "numeric.hpp"
+
+namespace hteflow::learn {
+namespace {
+
+constexpr int kModelVersion = 1;
+constexpr std::string_view kModelMark = R"({"format":"hteflow model","version":)";
+constexpr std::string_view kDigestMark = R"(,"digest":")";
+
+constexpr std::array<std::pair<const char*, double elastic::Moduli::*>, 6> kDerivedFields{{
+    {"B_GPa", &elastic::Moduli::B_GPa},
+    {"G_GPa", &elastic::Moduli::G_GPa},
+    {"E_GPa", &elastic::Moduli::E_GPa},
+    {"nu", &elastic::Moduli::nu},
+    {"pugh", &elastic::Moduli::pugh},
+    {"Hv_GPa", &elastic::Moduli::Hv_GPa},
+}};
+
+/// The last member holds a digest of all the text before it.
+std::string sealed(std::string_view body) { return fmt::format("{}{}{}\"}}", body, kDigestMark, digest(body)); }
+
+}  // namespace
+
+Json model_part(const std::vector<std::string>& targets, const Spec& spec, const FeatureSpace& space,
+                const Regressor& regressor, const Matrix& residuals) {
+  std::vector<double> deviations;
+  for (Index i = 0; i < residuals.cols(); ++i) deviations.push_back(deviation_for_coverage(residuals.col(i)));
+  const double correlation = residuals.leftCols(1).col(0).normalized().dot(residuals.rightCols(1).col(0).normalized());
+  return {{"targets", targets}, {"model", spec.model}, {"settings", spec.settings}, {"deviation", deviations},
+          {"correlation", correlation}, {"space", space.save()}, {"regressor", regressor.save()}};
+}
+
+std::string model_text(Json parts, const std::vector<Json>& scores, bool derive) {
+  std::string body = dump({{"format", "hteflow model"}, {"version", kModelVersion}, {"written_by", HTEFLOW_VERSION},
+                           {"scores", scores}, {"derive", derive}, {"parts", std::move(parts)}});
+  body.pop_back();
+  return sealed(body) + "\n";
+}
+
+Model::Model(std::string_view text, const std::string& source) {
+  const Location where{source};
+  text = trim(text);
+  if (!text.starts_with(kModelMark)) throw InputError(where, "this is not a model that `hteflow train` wrote");
+  const std::string_view version = split(text.substr(kModelMark.size(), 12), ',')[0];
+  if (parse_integer(version) != kModelVersion) {
+    throw InputError(where, "the model has format version {}, and this program reads version {}", version, kModelVersion);
+  }
+  if (text != sealed(text.substr(0, text.rfind(kDigestMark)))) {
+    throw InputError(where, "the model file is damaged or cut off");
+  }
+  try {
+    load(Json::parse(text));
+  } catch (const std::exception& error) {
+    throw InputError(where, "cannot use the model: {}", error.what());
+  }
+}
+
+Index Model::add_field(const std::string& name) {
+  fields_.push_back(name);
+  fields_.push_back(name + "_std");
+  return std::ssize(fields_) - 2;
+}
+
+void Model::load(const Json& saved) {
+  for (const Json& score : saved.at("scores")) add_field(score.at("target"));
+  engine_ = member<std::string>(saved.at("scores").at(0), "engine").value_or("");
+  const auto column_of = [&](const std::string& name) { return std::ranges::find(fields_, name) - fields_.begin(); };
+  const Json* last_space = nullptr;
+  for (const Json& record : saved.at("parts")) {
+    Part part;
+    part.space = last_space && *last_space == record.at("space") ? parts_.back().space
+                                                                 : std::make_shared<FeatureSpace>(record.at("space"));
+    last_space = &record.at("space");
+    part.regressor = load_regressor(record.at("model"), record.at("regressor"), part.space->columns());
+    for (const Json& target : record.at("targets")) part.columns.push_back(column_of(target));
+    require_intact(part.columns.size() == (record.at("regressor").contains("first") ? 2 : 1) &&
+                   std::ranges::max(part.columns) < std::ssize(fields_) - 1);
+    part.deviation = load_vector(record.at("deviation"), std::ssize(part.columns));
+    part.correlation = record.at("correlation");
+    parts_.push_back(std::move(part));
+  }
+  require_intact(!parts_.empty());
+  if (!saved.at("derive").get<bool>()) return;
+  for (const int which : {0, 1, 2}) {
+    constants_.push_back(std::ranges::find(fields_, std::optional(which), cubic_constant) - fields_.begin());
+    require_intact(constants_.back() < std::ssize(fields_));
+  }
+  for (const auto& [name, value] : kDerivedFields) {
+    derived_.push_back(column_of(name) < std::ssize(fields_) ? -1 : add_field(name));
+  }
+}
+
+std::vector<std::string> Model::elements() const {
+  std::vector<std::string> common = parts_.front().space->elements();
+  for (const Part& part : parts_) {
+    std::erase_if(common, [&](const std::string& element) { return !std::ranges::binary_search(part.space->elements(), element); });
+  }
+  return common;
+}
+
+/// Uncertainties are carried over to first order, with the covariance of C11 and C12.
+void Model::derive(Matrix& values, Index row, double covariance) const {
+  constexpr double kStepGpa = 1e-4;
+  const auto moduli_at = [&](int stepped) {
+    const auto constant = [&](int i) { return values(row, constants_[i]) + (i == stepped ? kStepGpa : 0); };
+    return elastic::moduli(elastic::cubic_tensor({constant(0), constant(1), constant(2)}));
+  };
+  const auto centre = moduli_at(-1);
+  if (!centre) return;
+  const std::array moved{moduli_at(0), moduli_at(1), moduli_at(2)};
+  for (std::size_t k = 0; k < kDerivedFields.size(); ++k) {
+    if (derived_[k] < 0) continue;
+    const auto field = kDerivedFields[k].second;
+    std::array<double, 3> slope{};
+    double variance = 0;
+    for (int i = 0; i < 3; ++i) {
+      slope[i] = moved[i] ? ((*moved[i]).*field - (*centre).*field) / kStepGpa : std::nan("");
+      variance += std::pow(slope[i] * values(row, constants_[i] + 1), 2);
+    }
+    values(row, derived_[k]) = (*centre).*field;
+    values(row, derived_[k] + 1) = std::sqrt(variance + 2 * slope[0] * slope[1] * covariance);
+  }
+}
+
+Estimates Model::predict(std::span<const Sample> samples) const {
+  const Index count = std::ssize(samples);
+  Estimates estimates{Matrix::Constant(count, std::ssize(fields_), std::nan("")), std::vector<std::string>(count)};
+  Vector covariance = Vector::Zero(count);
+  Inputs inputs;
+  const FeatureSpace* space = nullptr;
+  for (const Part& part : parts_) {
+    if (part.space.get() != space) {
+      space = part.space.get();
+      inputs = space->inputs(samples);
+      for (Index row = 0; row < count; ++row) {
+        if (estimates.notices[row].empty()) estimates.notices[row] = space->outside(inputs, row);
+      }
+    }
+    Prediction prediction = part.regressor->predict(inputs);
+    if (prediction.variance.size() == 0) {
+      prediction.variance = part.deviation.cwiseAbs2().transpose().replicate(count, 1);
+      prediction.covariance.setConstant(count, part.correlation * part.deviation.prod());
+    }
+    for (Index i = 0; i < std::ssize(part.columns); ++i) {
+      estimates.values.col(part.columns[i]) = prediction.mean.col(i);
+      estimates.values.col(part.columns[i] + 1) = prediction.variance.col(i).cwiseSqrt();
+    }
+    if (part.columns.size() == 2) covariance = prediction.covariance;
+  }
+  for (Index row = 0; !constants_.empty() && row < count; ++row) derive(estimates.values, row, covariance[row]);
+  return estimates;
+}
+
+Json Model::record(const Estimates& estimates, Index row) const {
+  Json record = Json::object();
+  for (Index i = 0; i < std::ssize(fields_); ++i) {
+    const double value = estimates.values(row, i);
+    record[fields_[i]] = std::isfinite(value) ? Json(value) : Json();
+  }
+  const std::string& notice = estimates.notices[row];
+  record["outside_training_data"] = !notice.empty();
+  record["notice"] = notice.empty() ? Json() : Json(notice);
+  return record;
+}
+
+}  // namespace hteflow::learn

@@ -1,0 +1,238 @@
+#include "hteflow/learn/regressor.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "families.hpp"
+#include "hteflow/base/error.hpp"
+#include "hteflow/base/text.hpp"
+#include "hteflow/learn/train.hpp"
+
+namespace hteflow::learn {
+namespace {
+
+constexpr std::size_t kMaxGridPoints = 10'000;
+constexpr Index kMaxKernelRows = 8000;
+/// `auto` fits each model some thirty times, so it drops the cubic-cost ones much earlier.
+constexpr Index kMaxKernelRowsInAuto = 2500;
+
+struct Setting {
+  std::string name;
+  std::vector<double> usual;
+  std::vector<double> tuned;  ///< empty: the usual values
+  double min = 0;
+  double max = 1;
+  bool whole = false;
+};
+
+struct Family {
+  std::string name;
+  decltype(&fit_linear) fit;
+  decltype(&load_linear) load;
+  std::vector<Setting> settings;
+  std::string path_setting;
+  decltype(&boosting_path) path = nullptr;
+};
+
+std::vector<Setting> boosting_settings(double trees, double rate, double subsample, double lambda) {
+  return {{"rate", {rate}, {0.03, 0.1}, 1e-6, 1},
+          {"depth", {3}, {2, 3, 4}, 1, 64, true},
+          {"subsample", {subsample}, {}, 0.01, 1},
+          {"features", {1}, {}, 0.01, 1},
+          {"min_leaf", {1}, {}, 1, 1e6, true},
+          {"lambda", {lambda}, {}, 0, 1e9},
+          {"min_gain", {0}, {}, 0, 1e18},
+          {"trees", {trees}, {100, 200, 400}, 1, 20'000, true}};
+}
+
+/// In the order of preference when errors tie.
+const std::vector<Family>& families() {
+  static const std::vector<Family> kFamilies{
+      {"gp", fit_gaussian_process, load_gaussian_process, {}},
+      {"linear", fit_linear, load_linear, {}},
+      {"krr", fit_kernel_ridge, load_kernel_ridge,
+       {{"gamma", {0.03, 0.1, 0.3, 1, 3, 10}, {}, 1e-12, 1e12},
+        {"alpha", {1, 0.1, 0.01, 1e-3, 1e-4, 1e-6}, {}, 1e-10, 1e12}},
+       "alpha", kernel_ridge_path},
+      {"xgb", fit_boosting, load_trees, boosting_settings(300, 0.05, 0.8, 1), "trees", boosting_path},
+      {"gbr", fit_boosting, load_trees, boosting_settings(100, 0.1, 1, 0), "trees", boosting_path},
+      {"rf", fit_forest, load_trees,
+       {{"depth", {64}, {6, 64}, 1, 64, true},
+        {"features", {1}, {0.5, 1}, 0.01, 1},
+        {"min_leaf", {1}, {}, 1, 1e6, true},
+        {"trees", {100}, {100, 200}, 1, 5000, true}},
+       "trees", forest_path},
+      {"nn", fit_network, load_network,
+       {{"width", {32}, {16, 32}, 1, 1024, true},
+        {"layers", {2}, {}, 1, 8, true},
+        {"alpha", {3}, {0.3, 3, 10}, 0, 1e9},
+        {"iterations", {300}, {}, 1, 100'000, true}}}};
+  return kFamilies;
+}
+
+const Family& family_named(const std::string& name) {
+  const auto found = std::ranges::find(families(), name, &Family::name);
+  if (found == families().end()) {
+    throw InputError("no model '{}'{}", name, did_you_mean(name, model_names()));
+  }
+  return *found;
+}
+
+/// C11 and C12 as two models. The Gaussian process learns B and C' instead, whose errors are
+/// nearly independent.
+class ConstantPair : public Regressor {
+ public:
+  ConstantPair(Fitted first, Fitted second, bool rotated)
+      : first_(std::move(first)), second_(std::move(second)), rotated_(rotated) {}
+
+  Prediction predict(const Inputs& inputs) const override {
+    const Prediction a = first_->predict(inputs);
+    const Prediction b = second_->predict(inputs);
+    Prediction both{Matrix(inputs.rows(), 2)};
+    if (!rotated_) {
+      both.mean << a.mean, b.mean;
+      return both;
+    }
+    both.mean << a.mean + b.mean * (4.0 / 3), a.mean - b.mean * (2.0 / 3);
+    both.variance.resize(inputs.rows(), 2);
+    both.variance << a.variance + b.variance * (16.0 / 9), a.variance + b.variance * (4.0 / 9);
+    both.covariance = a.variance - b.variance * (8.0 / 9);
+    return both;
+  }
+
+  Json save() const override { return {{"first", first_->save()}, {"second", second_->save()}}; }
+
+ private:
+  Fitted first_;
+  Fitted second_;
+  bool rotated_;
+};
+
+void apply_setting(const std::string& assignment, const std::string& model,
+                   std::vector<Setting>& settings) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos) throw InputError("write the setting '{}' as NAME=VALUE", assignment);
+  const std::string name(trim(assignment.substr(0, equals)));
+  const auto setting = std::ranges::find(settings, name, &Setting::name);
+  if (setting == settings.end()) {
+    std::vector<std::string> names(settings.size());
+    std::ranges::transform(settings, names.begin(), &Setting::name);
+    throw InputError("model {} has no setting '{}'{}", model, name, did_you_mean(name, names));
+  }
+  setting->usual.clear();
+  for (const std::string_view text : split(std::string_view(assignment).substr(equals + 1), ',')) {
+    const auto value = parse_number(text);
+    if (!value || *value < setting->min || *value > setting->max ||
+        (setting->whole && *value != std::floor(*value))) {
+      throw InputError("{} must be a {}number from {} to {}, not '{}'", name,
+                       setting->whole ? "whole " : "", setting->min, setting->max, text);
+    }
+    setting->usual.push_back(*value);
+  }
+}
+
+std::vector<Spec> family_grid(const Family& family, const std::vector<std::string>& assignments,
+                              bool tune, Index columns) {
+  std::vector<Setting> settings = family.settings;
+  for (Setting& setting : settings) {
+    if (tune && !setting.tuned.empty()) setting.usual = setting.tuned;
+    // Squared distances between standardised rows grow with the number of columns.
+    if (setting.name != "gamma") continue;
+    for (double& gamma : setting.usual) gamma /= static_cast<double>(columns);
+  }
+  for (const std::string& assignment : assignments) apply_setting(assignment, family.name, settings);
+
+  std::vector<Spec> grid{{family.name, {}}};
+  for (const Setting& setting : settings) {
+    if (grid.size() * setting.usual.size() > kMaxGridPoints) {
+      throw InputError("the grid has more than {} points", kMaxGridPoints);
+    }
+    std::vector<Spec> wider;
+    for (const Spec& spec : grid) {
+      for (const double value : setting.usual) wider.emplace_back(spec).settings[setting.name] = value;
+    }
+    grid = std::move(wider);
+  }
+  return grid;
+}
+
+bool on_one_path(const Spec& a, const Spec& b, const std::string& path_setting) {
+  return a.model == b.model && std::ranges::all_of(a.settings, [&](const auto& setting) {
+           return setting.first == path_setting || b[setting.first] == setting.second;
+         });
+}
+
+}  // namespace
+
+std::vector<std::string> model_names() {
+  std::vector<std::string> names{"auto"};
+  for (const Family& family : families()) names.push_back(family.name);
+  return names;
+}
+
+std::unique_ptr<Regressor> fit(const Spec& spec, const Inputs& inputs, const Matrix& y,
+                               std::uint64_t seed) {
+  const auto one = [&](const Vector& target) {
+    return family_named(spec.model).fit({spec, inputs, target, seed});
+  };
+  if (y.cols() == 1) return one(y.col(0));
+  if (spec.model != "gp") return std::make_unique<ConstantPair>(one(y.col(0)), one(y.col(1)), false);
+  return std::make_unique<ConstantPair>(one((y.col(0) + 2 * y.col(1)) / 3),
+                                        one((y.col(0) - y.col(1)) / 2), true);
+}
+
+std::unique_ptr<Regressor> load_regressor(const std::string& model, const Json& saved,
+                                          Index columns) {
+  const auto load = family_named(model).load;
+  if (!saved.contains("first")) return load(saved, columns);
+  return std::make_unique<ConstantPair>(load(saved.at("first"), columns),
+                                        load(saved.at("second"), columns), model == "gp");
+}
+
+std::vector<Matrix> fit_and_predict(const std::vector<Spec>& specs, const Inputs& train,
+                                    const Matrix& y, const Inputs& test, std::uint64_t seed) {
+  std::vector<Matrix> predictions;
+  while (predictions.size() < specs.size()) {
+    const std::size_t first = predictions.size();
+    const Family& family = family_named(specs[first].model);
+    if (!family.path) {
+      predictions.push_back(fit(specs[first], train, y, seed)->predict(test).mean);
+      continue;
+    }
+    std::vector<double> values;
+    for (std::size_t i = first;
+         i < specs.size() && on_one_path(specs[first], specs[i], family.path_setting); ++i) {
+      values.push_back(specs[i][family.path_setting]);
+      predictions.emplace_back(test.rows(), y.cols());
+    }
+    for (Index target = 0; target < y.cols(); ++target) {
+      const Matrix path = family.path({specs[first], train, y.col(target), seed}, values, test);
+      for (Index i = 0; i < path.cols(); ++i) predictions[first + i].col(target) = path.col(i);
+    }
+  }
+  return predictions;
+}
+
+std::vector<Spec> candidate_specs(const std::string& model,
+                                  const std::vector<std::string>& settings, bool tune,
+                                  const Inputs& inputs) {
+  const auto fits = [&](const std::string& name, Index limit) {
+    return (name != "gp" && name != "krr") || inputs.rows() <= limit;
+  };
+  if (model != "auto") {
+    if (!fits(model, kMaxKernelRows)) {
+      throw InputError("model {} takes at most {} rows, not {}; use xgb", model, kMaxKernelRows,
+                       inputs.rows());
+    }
+    return family_grid(family_named(model), settings, tune, inputs.x.cols());
+  }
+  if (!settings.empty()) throw InputError("settings belong to one model; name it with --model");
+  std::vector<Spec> specs;
+  for (const Family& family : families()) {
+    if (!fits(family.name, kMaxKernelRowsInAuto)) continue;
+    std::ranges::move(family_grid(family, {}, tune, inputs.x.cols()), std::back_inserter(specs));
+  }
+  return specs;
+}
+
+}  // namespace hteflow::learn

@@ -1,0 +1,190 @@
+#include "hteflow/learn/rows.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "hteflow/base/text.hpp"
+
+namespace hteflow::learn {
+namespace {
+
+using Cells = std::vector<Json>;
+
+Cells numeric_cells(const Table& table, std::size_t column) {
+  Cells cells;
+  for (std::size_t row = 0; row < table.rows(); ++row) cells.push_back(or_null(table.number(row, column)));
+  return cells;
+}
+
+Cells text_cells(const Table& table, std::size_t column) {
+  Cells cells(table.rows());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (!table.text(row, column).empty()) cells[row] = table.text(row, column);
+  }
+  return cells;
+}
+
+Cells typed_cells(const Table& table, std::size_t column) {
+  try {
+    return numeric_cells(table, column);
+  } catch (const InputError&) {
+    Cells cells = text_cells(table, column);
+    for (Json& cell : cells) {
+      const std::string word = cell.is_null() ? "" : to_lower(cell.get<std::string>());
+      if (word == "true" || word == "false") cell = word == "true";
+    }
+    return cells;
+  }
+}
+
+std::vector<Json> json_rows(std::string_view text, const std::string& source) {
+  std::vector<Json> rows;
+  std::size_t line_number = 0;
+  for (const std::string_view line : split_lines(text)) {
+    const Location where{source, ++line_number};
+    if (trim(line).empty()) continue;
+    const auto shallow = [&](int depth, Json::parse_event_t, const Json&) {
+      if (depth > 32) throw InputError(where, "the JSON is nested too deeply");
+      return true;
+    };
+    Json& row = rows.emplace_back(Json::parse(line, shallow, false));
+    if (!row.is_object()) throw InputError(where, "the line is not one JSON object");
+    row["location"] = where.str();
+  }
+  return rows;
+}
+
+std::string field_for(const std::string& name, const std::vector<std::string>& fields) {
+  if (std::ranges::find(fields, name) != fields.end()) return name;
+  std::vector<std::string> found;
+  for (const char* unit : {"", "_gpa", "_k", "_g_cm3", "_a3_per_atom", "_ev_per_atom"}) {
+    std::ranges::copy_if(fields, std::back_inserter(found),
+                         [&](const std::string& field) { return to_lower(field) == to_lower(name) + unit; });
+  }
+  if (found.size() != 1) throw InputError("no row has a field '{}'{}", name, did_you_mean(name, fields));
+  return found[0];
+}
+
+}  // namespace
+
+std::vector<Json> table_rows(const Table& table, const Wanted& wanted) {
+  std::vector<Json> rows(table.rows(), Json::object());
+  const auto add = [&](const std::string& field, Cells cells) {
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i][field] = std::move(cells[i]);
+  };
+  for (std::size_t column = 0; column < table.columns().size(); ++column) {
+    if (!table.columns()[column].empty()) add(table.columns()[column], typed_cells(table, column));
+  }
+  for (const char* field : {"prototype", "engine", "flags", "predicted"}) {
+    if (const auto column = table.find(field)) add(field, typed_cells(table, *column));
+  }
+  for (const std::string& name : wanted.others) add(name, typed_cells(table, table.column(name)));
+  for (const std::string& name : wanted.numbers) add(name, numeric_cells(table, table.column(name)));
+  if (const auto column = wanted.formula_column.empty() ? table.find(kFormulaColumns)
+                                                        : table.column(wanted.formula_column)) {
+    add("formula", text_cells(table, *column));
+  }
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i]["location"] = table.location(i).str();
+  return rows;
+}
+
+std::vector<Json> read_rows(const fs::path& path, const Wanted& wanted) {
+  const std::string text = read_file(path, std::size_t{256} << 20);
+  if (text.starts_with('{') || text.starts_with("\ufeff{")) {
+    std::vector<Json> rows = json_rows(text, path.string());
+    resolve_fields(rows, wanted);
+    return rows;
+  }
+  std::vector<std::string> required = wanted.numbers;
+  std::ranges::copy(wanted.others, std::back_inserter(required));
+  if (!wanted.formula_column.empty()) {
+    required.push_back(wanted.formula_column);
+  } else if (wanted.needs_formula) {
+    required.emplace_back(kFormulaColumns);
+  }
+  return table_rows(Table(text, path.string(), required), wanted);
+}
+
+void resolve_fields(std::vector<Json>& rows, const Wanted& wanted) {
+  std::set<std::string> known;
+  for (const Json& row : rows) {
+    for (const auto& item : row.items()) known.insert(item.key());
+  }
+  const auto alias = [&](const std::string& name, const std::string& given) {
+    const std::string field = field_for(given, {known.begin(), known.end()});
+    if (field == name) return;
+    for (Json& row : rows) {
+      row[name] = row.value(field, Json());
+      if (row.contains("rom_" + field)) row["rom_" + name] = Json(row["rom_" + field]);
+    }
+  };
+  for (const std::string& name : wanted.numbers) alias(name, name);
+  for (const std::string& name : wanted.others) alias(name, name);
+  if (!wanted.formula_column.empty()) alias("formula", wanted.formula_column);
+}
+
+std::optional<double> number_in(const Json& row, const std::string& field) {
+  const auto found = row.find(field);
+  if (found == row.end() || !found->is_number() || !std::isfinite(found->get<double>())) return std::nullopt;
+  return found->get<double>();
+}
+
+std::string text_in(const Json& row, const std::string& field) {
+  const auto found = row.find(field);
+  if (found == row.end() || found->is_null()) return "";
+  if (found->is_number()) return fmt::format("{}", found->get<double>());
+  return found->is_string() ? found->get<std::string>() : dump(*found);
+}
+
+bool is_true(const Json& row, const std::string& field) {
+  const std::string word = to_lower(text_in(row, field));
+  return word == "true" || word == "1" || word == "yes";
+}
+
+std::optional<std::string> doubt_about(const Json& row, const std::string& field) {
+  constexpr std::array<std::string_view, 6> kFromCalphad{
+      "tm", "tm_k", "solidus_k", "liquidus_k", "lowest_single_bcc_k", "lowest_single_k"};
+  const bool from_calphad = std::ranges::find(kFromCalphad, to_lower(field)) != kFromCalphad.end();
+  const auto found = row.find("flags");
+  if (found == row.end()) return std::nullopt;
+  std::string flags = found->is_string() ? found->get<std::string>() : "";
+  if (found->is_array()) {
+    for (const Json& flag : *found) flags += (flag.is_string() ? flag.get<std::string>() : dump(flag)) + ";";
+  }
+  for (const std::string_view part : split(flags, ';')) {
+    const std::string flag = to_lower(trim(part));
+    if (!flag.empty() && flag != "[]" && flag.starts_with("unassessed") == from_calphad) return flag;
+  }
+  return std::nullopt;
+}
+
+Condition::Condition(std::string_view text) {
+  const std::size_t start = text.find_first_of("<>=!");
+  const std::size_t end = text.find_first_not_of("<>=!", start);
+  if (end != std::string_view::npos) {
+    field_ = trim(text.substr(0, start));
+    relation_ = text.substr(start, end - start);
+    value_ = trim(text.substr(end));
+  }
+  if (relation_ == "==") relation_ = "=";
+  constexpr std::array<std::string_view, 6> kRelations{"=", "!=", "<", "<=", ">", ">="};
+  if (field_.empty() || std::ranges::find(kRelations, relation_) == kRelations.end() ||
+      (orders() && !parse_number(value_))) {
+    throw InputError("cannot read the condition '{}'; write NAME=TEXT, NAME<=NUMBER and so on", text);
+  }
+}
+
+bool Condition::holds(const Json& row) const {
+  const auto value = number_in(row, field_);
+  const auto limit = parse_number(value_);
+  if (value && limit) {
+    if (*value == *limit) return relation_.ends_with('=') && relation_ != "!=";
+    return relation_ == "!=" || relation_.starts_with(*value < *limit ? '<' : '>');
+  }
+  const std::string text = to_lower(text_in(row, field_));
+  return !orders() && !text.empty() && (text == to_lower(value_)) == (relation_ == "=");
+}
+
+}  // namespace hteflow::learn
