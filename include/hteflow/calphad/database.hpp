@@ -21,16 +21,26 @@ class Database {
 
   const std::string& source() const;
 
+  /// The selected phases: at first, all that the database does not reject by default.
+  const std::vector<std::string>& phases() const { return phases_; }
+  /// A copy that selects `only`, if that is not empty, and then leaves out `without`. An entry may
+  /// hold several names between commas.
+  Database selecting(const std::vector<std::string>& only,
+                     const std::vector<std::string>& without) const;
+
+  /// The database's names for `elements`; InputError for one that it lacks.
+  std::vector<std::string> names_of(const std::vector<std::string>& elements) const;
   /// Throws InputError unless the database has all of `elements` and every phase that they can
   /// form has a model that we implement.
   void require(const std::vector<std::string>& elements) const;
-  /// The pairs among `elements`, as in "Hf-Re", for which no phase has a parameter.
+  /// The pairs among `elements`, as in "Hf-Re", for which no phase has an interaction parameter.
   std::vector<std::string> unassessed_pairs(const std::vector<std::string>& elements) const;
 
   const Tdb& tdb() const { return *tdb_; }
 
  private:
   std::shared_ptr<const Tdb> tdb_;
+  std::vector<std::string> phases_;
 };
 
 }  // namespace hteflow::calphad

@@ -38,6 +38,8 @@ struct Transitions {
   /// A point of the rule's window where the target is not alone, if there is one.
   std::optional<Sample> window_breach;
   std::vector<std::string> unassessed_pairs;
+  /// The single phase could be ordered, and the engine gave no site fractions to tell by.
+  bool ordering_unknown = false;
 
   bool single_bcc_before_melting() const { return solid == Structure::bcc; }
   std::optional<double> lowest_single_bcc_K() const {

@@ -1,0 +1,107 @@
+#include "hteflow/calphad/database.hpp"
+
+#include <algorithm>
+
+#include "hteflow/base/resources.hpp"
+#include "hteflow/base/text.hpp"
+#include "model.hpp"
+
+namespace hteflow::calphad {
+namespace {
+
+/// The elements in a parameter, if it describes mixing on a sublattice; otherwise none.
+std::set<std::string> interacting_elements(const Tdb& tdb, const Parameter& parameter) {
+  std::set<std::string> elements;
+  const auto mixes = [](const auto& sublattice) { return sublattice.size() > 1; };
+  if (std::ranges::none_of(parameter.constituents, mixes)) return elements;
+  for (const auto& sublattice : parameter.constituents) {
+    for (const std::string& name : sublattice) {
+      if (name == kWildcard) continue;
+      for (const auto& atom : tdb.species.find(name)->second.atoms) elements.insert(atom.first);
+    }
+  }
+  return elements;
+}
+
+Tdb with_assessed_pairs(Tdb tdb) {
+  for (const Phase& phase : tdb.phases) {
+    for (const Parameter& parameter : phase.parameters) {
+      auto elements = interacting_elements(tdb, parameter);
+      if (elements.size() == 2) tdb.assessed_pairs.insert(std::move(elements));
+    }
+  }
+  return tdb;
+}
+
+}  // namespace
+
+Database::Database(std::string_view text, std::string source)
+    : tdb_(std::make_shared<const Tdb>(with_assessed_pairs(read_tdb(text, std::move(source))))) {
+  for (const Phase& phase : tdb_->phases) {
+    if (!phase.rejected) phases_.push_back(phase.name);
+  }
+}
+
+const Database& Database::builtin() {
+  static const Database kBuiltin(resource(kDefaultDatabase), kDefaultDatabase);
+  return kBuiltin;
+}
+
+const std::string& Database::source() const { return tdb_->source; }
+
+Database Database::selecting(const std::vector<std::string>& only,
+                             const std::vector<std::string>& without) const {
+  std::vector<std::string> all;
+  for (const Phase& phase : tdb_->phases) all.push_back(phase.name);
+  const auto checked = [&](const std::vector<std::string>& lists) {
+    std::set<std::string> names;
+    for (const std::string& list : lists) {
+      for (const std::string_view given : split(list, ',')) {
+        const std::string name = to_upper(trim(given));
+        if (!tdb_->find_phase(name)) {
+          throw InputError(tdb_->at(0), "there is no phase {}{}", name, did_you_mean(name, all));
+        }
+        names.insert(name);
+      }
+    }
+    return names;
+  };
+  Database result = *this;
+  if (const auto chosen = checked(only); !chosen.empty()) result.phases_.assign(chosen.begin(), chosen.end());
+  const auto dropped = checked(without);
+  std::erase_if(result.phases_, [&](const std::string& name) { return dropped.contains(name); });
+  return result;
+}
+
+std::vector<std::string> Database::names_of(const std::vector<std::string>& elements) const {
+  std::vector<std::string> names;
+  for (const std::string& element : elements) {
+    names.push_back(to_upper(element));
+    if (!tdb_->elements.contains(names.back())) {
+      throw InputError(tdb_->at(0), "the database has no element {}; it has {}", element,
+                       join({tdb_->elements.begin(), tdb_->elements.end()}, " "));
+    }
+  }
+  return names;
+}
+
+void Database::require(const std::vector<std::string>& elements) const {
+  const auto names = names_of(elements);
+  // More elements than one equilibrium may hold are a campaign's palette; each alloy is checked
+  // again when it is solved.
+  if (names.size() > kMaxElements) return;
+  const ParameterValues defined(*tdb_, build_models(*this, names));
+}
+
+std::vector<std::string> Database::unassessed_pairs(const std::vector<std::string>& elements) const {
+  std::vector<std::string> pairs;
+  for (std::size_t a = 0; a < elements.size(); ++a) {
+    for (std::size_t b = a + 1; b < elements.size(); ++b) {
+      if (tdb_->assessed_pairs.contains({to_upper(elements[a]), to_upper(elements[b])})) continue;
+      pairs.push_back(elements[a] + "-" + elements[b]);
+    }
+  }
+  return pairs;
+}
+
+}  // namespace hteflow::calphad

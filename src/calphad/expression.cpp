@@ -1,0 +1,234 @@
+#include "expression.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "hteflow/base/text.hpp"
+
+namespace hteflow::calphad {
+namespace {
+
+constexpr int kMaxBrackets = 50;
+constexpr int kMaxPower = 200;
+
+double whole_power(double base, int exponent) {
+  double result = 1;
+  for (int rest = std::abs(exponent); rest != 0; rest /= 2) {
+    if (rest % 2 != 0) result *= base;
+    base *= base;
+  }
+  return exponent < 0 ? 1 / result : result;
+}
+
+bool starts_number(char c) { return (c >= '0' && c <= '9') || c == '.'; }
+bool in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+}  // namespace
+
+class Piecewise::Parser {
+ public:
+  Parser(Piecewise& result, std::string_view text, const Location& where, const Names& names)
+      : result_(result), rest_(text), where_(where), names_(names) {}
+
+  void ranges() {
+    double lower_K = lower_limit();
+    do {
+      Sum formula = sum();
+      if (!take(";")) fail("an operator or ';'");
+      skip_commas();
+      const double upper_K = starts_number(peek()) ? number() : kNoLimit;
+      skip_commas();
+      if (upper_K < lower_K || lower_K == kNoLimit) {
+        throw InputError(where_, "the temperature limits do not rise");
+      }
+      result_.ranges_.push_back({upper_K, std::move(formula)});
+      lower_K = upper_K;
+    } while (take("Y"));
+    if (!take("N") && peek() != '\0') fail("Y or N after the temperature limit");
+    if (contains(rest_, ";")) {
+      throw InputError(where_, "a formula follows the last range: is a '!' missing, or N meant as Y?");
+    }
+  }
+
+ private:
+  static constexpr double kNoLimit = std::numeric_limits<double>::infinity();
+
+  [[noreturn]] void fail(std::string_view expected) const {
+    throw InputError(where_, "expected {}, found '{}'", expected, trim(rest_.substr(0, 24)));
+  }
+
+  char peek() {
+    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    return rest_.empty() ? '\0' : rest_.front();
+  }
+
+  bool take(std::string_view token) {
+    if (peek() != token.front() || !rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  void skip_commas() {
+    while (peek() == ',') rest_.remove_prefix(1);
+  }
+
+  double number() {
+    double read = 0;
+    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), read);
+    if (error != std::errc()) fail("a number");
+    rest_.remove_prefix(end - rest_.data());
+    return read;
+  }
+
+  double lower_limit() {
+    if (!starts_number(peek())) {
+      skip_commas();
+      return 0;
+    }
+    const double limit = number();
+    if (!rest_.starts_with(' ') && !rest_.starts_with(',')) {
+      fail("a blank between the lower temperature limit and the formula");
+    }
+    skip_commas();
+    return limit;
+  }
+
+  Sum sum() {
+    Sum terms{product()};
+    while (peek() == '+' || peek() == '-') terms.push_back(product());
+    return terms;
+  }
+
+  Term product() {
+    Term term = signed_power();
+    while (peek() == '*' || peek() == '/') {
+      const bool divides = rest_.front() == '/';
+      rest_.remove_prefix(1);
+      const Term next = divides ? raised(signed_power(), Term{-1}) : signed_power();
+      term.coefficient *= next.coefficient;
+      term.power += next.power;
+      term.logs += next.logs;
+      term.factors.insert(term.factors.end(), next.factors.begin(), next.factors.end());
+      if (std::abs(term.power) > kMaxPower) fail("a smaller power of T");
+    }
+    return term;
+  }
+
+  Term signed_power() {
+    if (++depth_ > kMaxBrackets) {
+      throw InputError(where_, "the formula is nested more than {} deep", kMaxBrackets);
+    }
+    double sign = 1;
+    while (peek() == '+' || peek() == '-') {
+      if (rest_.front() == '-') sign = -sign;
+      rest_.remove_prefix(1);
+    }
+    Term term = primary();
+    if (take("**") || take("^")) term = raised(term, signed_power());
+    term.coefficient *= sign;
+    --depth_;
+    return term;
+  }
+
+  static bool is_power_of_T(const Term& term) { return term.logs == 0 && term.factors.empty(); }
+
+  Term raised(const Term& base, const Term& exponent) {
+    const double n = exponent.coefficient;
+    const bool whole = is_power_of_T(exponent) && exponent.power == 0 && n == std::round(n) &&
+                       std::abs(n) * std::max(1, std::abs(base.power)) <= kMaxPower;
+    if (whole && is_power_of_T(base)) {
+      return {whole_power(base.coefficient, static_cast<int>(n)), base.power * static_cast<int>(n)};
+    }
+    return term_of({Kind::power, 0, {base}, {exponent}});
+  }
+
+  Term term_of(Factor factor) {
+    result_.factors_.push_back(std::move(factor));
+    return {1, 0, 0, {result_.factors_.size() - 1}};
+  }
+
+  Sum bracketed() {
+    Sum inner = sum();
+    if (!take(")")) fail("an operator or ')'");
+    return inner;
+  }
+
+  Term primary() {
+    if (starts_number(peek())) return {number()};
+    if (take("(")) {
+      Sum inner = bracketed();
+      return inner.size() == 1 ? inner[0] : term_of({Kind::group, 0, std::move(inner)});
+    }
+    const auto name = rest_.substr(0, std::ranges::find_if_not(rest_, in_name) - rest_.begin());
+    if (name.empty()) fail("a number, T or a function");
+    rest_.remove_prefix(name.size());
+    if (take("(")) return call(name, bracketed());
+    take("#");
+    if (name == "T") return {1, 1};
+    if (name == "P") return {kPressurePa};
+    result_.uses_.push_back(names_(name));
+    return term_of({Kind::function, result_.uses_.back()});
+  }
+
+  Term call(std::string_view name, Sum argument) {
+    if (name == "EXP") return term_of({Kind::exp, 0, std::move(argument)});
+    if (name != "LN" && name != "LOG") {
+      throw InputError(where_, "unknown operation {}(...); LN, LOG and EXP exist", name);
+    }
+    const Term& first = argument[0];
+    if (argument.size() == 1 && is_power_of_T(first) && first.power == 1 && first.coefficient == 1) {
+      return {1, 0, 1};
+    }
+    return term_of({Kind::log, 0, std::move(argument)});
+  }
+
+  Piecewise& result_;
+  std::string_view rest_;
+  const Location& where_;
+  const Names& names_;
+  int depth_ = 0;
+};
+
+Piecewise::Piecewise(std::string_view text, const Location& where, const Names& names) {
+  Parser(*this, text, where, names).ranges();
+}
+
+double Piecewise::operator()(double T_K, double ln_T, std::span<const double> functions) const {
+  std::size_t range = 0;
+  while (range + 1 < ranges_.size() && T_K >= ranges_[range].upper_K) ++range;
+  return value(ranges_[range].sum, {T_K, ln_T, functions});
+}
+
+double Piecewise::value(const Sum& sum, const Point& at) const {
+  double total = 0;
+  for (const Term& term : sum) {
+    double product = term.coefficient * whole_power(at.T_K, term.power);
+    for (int i = 0; i < term.logs; ++i) product *= at.ln_T;
+    for (const std::size_t index : term.factors) {
+      const Factor& factor = factors_[index];
+      product *= factor.kind == Kind::function ? at.functions[factor.function] : value(factor, at);
+    }
+    total += product;
+  }
+  return total;
+}
+
+double Piecewise::value(const Factor& factor, const Point& at) const {
+  const double argument = value(factor.argument, at);
+  switch (factor.kind) {
+    case Kind::log:
+      return std::log(argument);
+    case Kind::exp:
+      return std::exp(argument);
+    case Kind::power:
+      return std::pow(argument, value(factor.exponent, at));
+    default:
+      return argument;
+  }
+}
+
+}  // namespace hteflow::calphad

@@ -1,0 +1,274 @@
+#include "search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "hteflow/base/dispatch.hpp"
+#include "hteflow/base/random.hpp"
+
+namespace hteflow::calphad {
+namespace {
+
+constexpr std::size_t kMaxCorners = 512;
+constexpr int kMaxSlides = 24;
+constexpr double kSettled = 2e-3;  // the change of a site fraction that a full step would make
+constexpr double kSameBasin = 0.01;
+/// Per mixing site: more than single precision and an early stop can overstate a height by.
+constexpr double kSlack = 0.02;
+constexpr double kNegligibleMagnetism = 0.002;
+constexpr double kLowestLog = -14;
+constexpr double kTrace = 1e-4;
+
+using Starts = std::vector<std::vector<double>>;
+
+void normalise(const PhaseModel& model, std::vector<double>& fractions) {
+  for (const auto& sublattice : model.sublattices) {
+    const auto y = std::span(fractions).subspan(sublattice.first, sublattice.size);
+    const double sum = std::accumulate(y.begin(), y.end(), 0.0);
+    for (double& fraction : y) fraction /= sum;
+  }
+}
+
+/// Every end member, or a fixed random choice if they are too many.
+void add_corners(const PhaseModel& model, Random& random, Starts& starts) {
+  std::size_t corners = 1;
+  for (const auto& each : model.sublattices) corners = std::min(corners * each.size, kMaxCorners + 1);
+  for (std::size_t corner = 0; corner < std::min(corners, kMaxCorners); ++corner) {
+    auto& y = starts.emplace_back(model.sites.size(), kTrace);
+    std::size_t rest = corner;
+    for (const auto& each : model.sublattices) {
+      y[each.first + (corners > kMaxCorners ? random.below(each.size) : rest % each.size)] = 1;
+      rest /= each.size;
+    }
+  }
+}
+
+/// Half and half of two constituents, on every sublattice that takes them.
+void add_pairs(const PhaseModel& model, Starts& starts) {
+  const auto& widest = *std::ranges::max_element(model.sublattices, {}, &PhaseModel::Sublattice::size);
+  if (widest.size < 3) return;
+  for (std::size_t a = 0; a < std::min(widest.size, kMaxElements + 1); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      auto& y = starts.emplace_back();
+      for (const auto& site : model.sites) {
+        const bool chosen = site.species == model.sites[widest.first + a].species ||
+                            site.species == model.sites[widest.first + b].species;
+        y.push_back(chosen ? 1 : kTrace);
+      }
+    }
+  }
+}
+
+Starts starts_of(const PhaseModel& model) {
+  Random random(1);
+  Starts starts;
+  add_corners(model, random, starts);
+  add_pairs(model, starts);
+  starts.emplace_back(model.sites.size(), 1);
+  while (starts.size() % kLanes != 0) {
+    for (double& y : starts.emplace_back(model.sites.size())) y = std::exp(random.uniform(-3, 0));
+  }
+  for (auto& start : starts) normalise(model, start);
+  return starts;
+}
+
+/// The value of a polynomial. `scaled_gradient` gets each derivative times its variable.
+Lanes lanes_value(const Polynomial& polynomial, const std::vector<double>& coefficients,
+                  const std::vector<Lanes>& z, std::vector<Lanes>& scaled_gradient) {
+  for (Lanes& each : scaled_gradient) each = Lanes::all(0);
+  Lanes sum;
+  for (std::size_t m = 0; m < coefficients.size(); ++m) {
+    const auto factors = polynomial.factors(m);
+    Lanes term = Lanes::all(coefficients[m]);
+    for (const auto i : factors) term = term * z[i];
+    for (const auto i : factors) scaled_gradient[i] = scaled_gradient[i] + term;
+    sum = sum + term;
+  }
+  return sum;
+}
+
+}  // namespace
+
+PhaseSearch::PhaseSearch(const PhaseModel& model)
+    : model_(model),
+      starts_(starts_of(model)),
+      start_logs_(starts_.size() / kLanes * model.sites.size()),
+      gradient_(model.variables),
+      curie_gradient_(model.variables),
+      moment_gradient_(model.variables),
+      candidate_{&model, starts_[0]} {
+  const std::size_t n = model.sites.size();
+  for (std::size_t k = 0; k < starts_.size(); ++k) {
+    for (std::size_t i = 0; i < n; ++i) start_logs_[k / kLanes * n + i].v[k % kLanes] = std::log(starts_[k][i]);
+  }
+  for (const auto& sublattice : model.sublattices) {
+    if (sublattice.size > 1) sites_ += sublattice.sites;
+    largest_entropy_ += sublattice.sites * std::log(sublattice.size);
+  }
+  best_ = trial_ = {std::vector<Lanes>(n), std::vector<Lanes>(model.variables), std::vector<Lanes>(n), {}};
+}
+
+void PhaseSearch::tilt(const PerElement& mu) {
+  tilted_ = model_.energy.coefficients;
+  for (std::size_t m = 0; m < model_.end_member_atoms.size(); ++m) {
+    tilted_[m] -= dot(mu, model_.end_member_atoms[m]);
+  }
+}
+
+/// Since the last search no state can have dropped by more than the end member that dropped most,
+/// plus the largest effect of each other term.
+bool PhaseSearch::provably_above() const {
+  if (margin_ <= 0) return false;
+  const double then = searched_T_K_ / model_.T_K;
+  double end_members = std::numeric_limits<double>::infinity();
+  double others = std::min(0.0, then - 1) * largest_entropy_ - model_.magnetic_bound;
+  for (std::size_t m = 0; m < tilted_.size(); ++m) {
+    const double change = tilted_[m] - then * searched_[m];
+    if (m < model_.end_member_atoms.size()) {
+      end_members = std::min(end_members, change);
+    } else {
+      others += std::min(0.0, change) * model_.energy.monomials[m].reach;
+    }
+  }
+  return then * margin_ + end_members + others > 0;
+}
+
+/// Normalises the site fractions of `batch.log_y` and fills in the rest.
+void PhaseSearch::evaluate(Batch& batch) {
+  const std::size_t n = model_.sites.size();
+  Lanes ideal;
+  for (const auto& [first, size, sites] : model_.sublattices) {
+    Lanes largest = batch.log_y[first];
+    for (std::size_t i = first + 1; i < first + size; ++i) largest = greater_of(largest, batch.log_y[i]);
+    Lanes sum;
+    for (std::size_t i = first; i < first + size; ++i) {
+      batch.log_y[i] = greater_of(batch.log_y[i] - largest, Lanes::all(kLowestLog));
+      batch.z[i] = exp_of(batch.log_y[i]);
+      sum = sum + batch.z[i];
+    }
+    const Lanes inverse = Lanes::all(1) / sum;
+    Lanes mixing = Lanes::all(0) - log_of(sum);
+    for (std::size_t i = first; i < first + size; ++i) {
+      batch.z[i] = batch.z[i] * inverse;
+      mixing = mixing + batch.z[i] * batch.log_y[i];
+    }
+    ideal = ideal + mixing * Lanes::all(sites);
+  }
+  for (std::size_t i = n; i < model_.variables; ++i) batch.z[i] = Lanes::all(0);
+  for (std::size_t i = 0; i < n && model_.variables > n; ++i) {
+    const auto& site = model_.sites[i];
+    batch.z[site.mean] = batch.z[site.mean] + batch.z[i] * Lanes::all(site.weight);
+  }
+  batch.height = ideal + lanes_value(model_.energy, tilted_, batch.z, gradient_);
+  if (model_.magnetic_bound > kNegligibleMagnetism * sites_) add_magnetism(batch);
+  for (std::size_t i = 0; i < model_.variables; ++i) gradient_[i] = gradient_[i] / batch.z[i];
+  for (const auto& [first, size, sites] : model_.sublattices) {
+    const Lanes scale = Lanes::all(-1 / sites);
+    for (std::size_t i = first; i < first + size; ++i) {
+      const auto& site = model_.sites[i];
+      batch.target[i] = (gradient_[i] + gradient_[site.mean] * Lanes::all(site.weight)) * scale;
+    }
+  }
+}
+
+void PhaseSearch::add_magnetism(Batch& batch) {
+  const Lanes curie = lanes_value(model_.curie, model_.curie.coefficients, batch.z, curie_gradient_);
+  const Lanes moment = lanes_value(model_.moment, model_.moment.coefficients, batch.z, moment_gradient_);
+  Lanes by_curie;
+  Lanes by_moment;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    const auto energy = magnetic_energy(*model_.magnetism, model_.T_K, curie.v[lane], moment.v[lane]);
+    batch.height.v[lane] += energy.value;
+    by_curie.v[lane] = energy.c;
+    by_moment.v[lane] = energy.m;
+  }
+  for (std::size_t i = 0; i < model_.variables; ++i) {
+    gradient_[i] = gradient_[i] + by_curie * curie_gradient_[i] + by_moment * moment_gradient_[i];
+  }
+}
+
+/// Successive substitution with a step that shrinks wherever it would go uphill. Leaves the lowest
+/// states in `best_`, and returns how far each is from being stationary.
+HTEFLOW_DISPATCH Lanes PhaseSearch::slide(std::size_t first_start) {
+  const std::size_t n = model_.sites.size();
+  for (std::size_t i = 0; i < n; ++i) best_.log_y[i] = start_logs_[first_start / kLanes * n + i];
+  evaluate(best_);
+  Lanes step = Lanes::all(1);
+  Lanes unrest = Lanes::all(1);
+  for (int iteration = 0; iteration < kMaxSlides; ++iteration) {
+    for (std::size_t i = 0; i < n; ++i) {
+      trial_.log_y[i] = best_.log_y[i] + step * (best_.target[i] - best_.log_y[i]);
+    }
+    evaluate(trial_);
+    const auto lower = [&](const Lanes& tried, const Lanes& kept) {
+      return where_at_most(trial_.height, best_.height, tried, kept);
+    };
+    Lanes moved;
+    for (std::size_t i = 0; i < n; ++i) {
+      // A trace that still grows manyfold moves little, but has not settled.
+      const Lanes growth = (trial_.log_y[i] - best_.log_y[i]) * Lanes::all(kSettled);
+      moved = greater_of(moved, greater_of(trial_.z[i] - best_.z[i], growth));
+      best_.log_y[i] = lower(trial_.log_y[i], best_.log_y[i]);
+      best_.z[i] = lower(trial_.z[i], best_.z[i]);
+      best_.target[i] = lower(trial_.target[i], best_.target[i]);
+    }
+    unrest = where_at_most(unrest, Lanes::all(kSettled), unrest, moved / step);
+    step = lower(lesser_of(step * Lanes::all(1.2), Lanes::all(1)),
+                 greater_of(step * Lanes::all(0.4), Lanes::all(1e-3)));
+    best_.height = lower(trial_.height, best_.height);
+    float worst = 0;
+    for (std::size_t lane = 0; lane < kLanes; ++lane) worst = std::max(worst, +unrest.v[lane]);
+    if (worst <= kSettled) break;
+  }
+  return unrest;
+}
+
+bool PhaseSearch::visited(const std::vector<double>& y) const {
+  const auto near = [](double a, double b) { return std::abs(a - b) < kSameBasin; };
+  for (auto other = visited_.begin(); other != visited_.end(); other += y.size()) {
+    if (std::equal(y.begin(), y.end(), other, near)) return true;
+  }
+  return false;
+}
+
+void PhaseSearch::run(const PerElement& mu, const std::vector<CompositionSet>& touching, Newton& newton,
+                      std::vector<CompositionSet>& found) {
+  tilt(mu);
+  if (provably_above()) return;
+  std::vector<double>& y = candidate_.y;
+  const double slack = kSlack * sites_ + 1e-3;
+  double lowest = std::numeric_limits<double>::infinity();
+  visited_.clear();
+  for (const CompositionSet& set : touching) {
+    if (set.model != &model_ || set.amount == 0) continue;
+    visited_.insert(visited_.end(), set.y.begin(), set.y.end());
+    lowest = 0;
+  }
+  for (std::size_t first = 0; first < starts_.size(); first += kLanes) {
+    const Lanes unrest = slide(first);
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      if (unrest.v[lane] <= kSettled && best_.height.v[lane] > slack) {
+        lowest = std::min<double>(lowest, best_.height.v[lane]);
+        continue;
+      }
+      for (std::size_t i = 0; i < y.size(); ++i) y[i] = best_.z[i].v[lane];
+      if (visited(y) || model_.evaporated(y)) continue;
+      visited_.insert(visited_.end(), y.begin(), y.end());
+      normalise(model_, y);
+      const double height = newton.descend(candidate_, mu);
+      if (!std::isfinite(height)) {
+        throw Failure("calphad", "phase {} has no finite energy at {} K", model_.phase->name, model_.T_K);
+      }
+      if (model_.evaporated(y)) continue;
+      visited_.insert(visited_.end(), y.begin(), y.end());
+      lowest = std::min(lowest, height);
+      if (height < -kDrivingForceTolerance * total(model_.atoms(y))) found.push_back(candidate_);
+    }
+  }
+  searched_ = tilted_;
+  searched_T_K_ = model_.T_K;
+  margin_ = lowest - slack;
+}
+
+}  // namespace hteflow::calphad
