@@ -25,8 +25,9 @@ Phase* phase_named(Tdb& tdb, std::string_view name) {
 
 /// Start values and the number of composition sets, which a global minimiser finds for itself.
 bool only_guides_solver(std::string_view amendment) {
-  return abbreviates(amendment, "COMPOSITION_SETS") || abbreviates(amendment, "MAJOR_CONSTITUENTS") ||
-         abbreviates(amendment, "DEFAULT_STABLE") || abbreviates(amendment, "FRACTION_LIMITS");
+  return abbreviates(amendment, "COMPOSITION_SETS") ||
+         abbreviates(amendment, "MAJOR_CONSTITUENTS") || abbreviates(amendment, "DEFAULT_STABLE") ||
+         abbreviates(amendment, "FRACTION_LIMITS");
 }
 
 Magnetism magnetism_of(Words amendment, const Location& where) {

@@ -58,6 +58,7 @@ Database Database::selecting(const std::vector<std::string>& only,
     for (const std::string& list : lists) {
       for (const std::string_view given : split(list, ',')) {
         const std::string name = to_upper(trim(given));
+        if (name.empty()) continue;
         if (!tdb_->find_phase(name)) {
           throw InputError(tdb_->at(0), "there is no phase {}{}", name, did_you_mean(name, all));
         }
@@ -67,7 +68,8 @@ Database Database::selecting(const std::vector<std::string>& only,
     return names;
   };
   Database result = *this;
-  if (const auto chosen = checked(only); !chosen.empty()) result.phases_.assign(chosen.begin(), chosen.end());
+  if (const auto chosen = checked(only); !chosen.empty())
+    result.phases_.assign(chosen.begin(), chosen.end());
   const auto dropped = checked(without);
   std::erase_if(result.phases_, [&](const std::string& name) { return dropped.contains(name); });
   return result;
@@ -93,7 +95,8 @@ void Database::require(const std::vector<std::string>& elements) const {
   const ParameterValues defined(*tdb_, build_models(*this, names));
 }
 
-std::vector<std::string> Database::unassessed_pairs(const std::vector<std::string>& elements) const {
+std::vector<std::string> Database::unassessed_pairs(
+    const std::vector<std::string>& elements) const {
   std::vector<std::string> pairs;
   for (std::size_t a = 0; a < elements.size(); ++a) {
     for (std::size_t b = a + 1; b < elements.size(); ++b) {

@@ -15,7 +15,8 @@ constexpr int kMaxAdditions = 6;
 /// A set with fewer of the atoms only fixes the chemical potentials, as beside a line compound.
 constexpr double kSmallestAmount = 1e-7;
 
-std::vector<std::string> upper_case_elements(const Database& database, const chem::Composition& alloy) {
+std::vector<std::string> upper_case_elements(const Database& database,
+                                             const chem::Composition& alloy) {
   if (alloy.size() > kMaxElements) {
     throw InputError("{} has {} elements; an equilibrium may have at most {}", alloy.formula(),
                      alloy.size(), kMaxElements);
@@ -45,7 +46,8 @@ PhaseAmount amount_of(const CompositionSet& set) {
   const PhaseModel& model = *set.model;
   const double fraction = set.amount * total(model.atoms(set.y));
   const bool may_order = is_lattice(model.structure) || model.disordered_name != model.phase->name;
-  if (may_order && is_ordered(site_fractions(set))) return {model.phase->name, Structure::other, fraction};
+  if (may_order && is_ordered(site_fractions(set)))
+    return {model.phase->name, Structure::other, fraction};
   return {model.disordered_name, model.structure, fraction};
 }
 
@@ -62,6 +64,11 @@ void tidy(std::vector<Amount>& phases, double smallest) {
 }
 
 }  // namespace
+
+void check_temperature(double T_K) {
+  if (T_K >= 10 && T_K <= 10000) return;
+  throw InputError("the temperature must be from 10 to 10000 K, not {}", T_K);
+}
 
 class Solver::State {
  public:
@@ -91,7 +98,8 @@ class Solver::State {
     for (const CompositionSet& set : sets_) {
       StablePhase phase{amount_of(set), set.model->phase->name, {}, site_fractions(set)};
       const PerElement atoms = set.model->atoms(set.y);
-      for (std::size_t e = 0; e < elements_; ++e) phase.composition.push_back(atoms[e] / total(atoms));
+      for (std::size_t e = 0; e < elements_; ++e)
+        phase.composition.push_back(atoms[e] / total(atoms));
       result.phases.push_back(std::move(phase));
     }
     tidy(result.phases, smallest_amount());
@@ -105,10 +113,7 @@ class Solver::State {
   }
 
   void solve(double T_K) {
-    if (std::isnan(T_K) || T_K < kLowestTemperatureK || T_K > kHighestTemperatureK) {
-      throw InputError("the temperature must be from {} to {} K, not {}", kLowestTemperatureK,
-                       kHighestTemperatureK, T_K);
-    }
+    check_temperature(T_K);
     parameters_.set_temperature(T_K, models_);
     if ((sets_.empty() || !settle()) && !start_afresh()) {
       sets_.clear();
@@ -164,8 +169,8 @@ class Solver::State {
         mu_ = hull.mu();
         if (settle()) return true;
       } else if (exhausted) {
-        throw InputError(Location{database_.source()}, "no mixture of the selected phases has the composition {}",
-                         formula_);
+        throw InputError(Location{database_.source()},
+                         "no mixture of the selected phases has the composition {}", formula_);
       }
       if (exhausted) break;
     }

@@ -50,7 +50,8 @@ class Piecewise::Parser {
     } while (take("Y"));
     if (!take("N") && peek() != '\0') fail("Y or N after the temperature limit");
     if (contains(rest_, ";")) {
-      throw InputError(where_, "a formula follows the last range: is a '!' missing, or N meant as Y?");
+      throw InputError(where_,
+                       "a formula follows the last range: is a '!' missing, or N meant as Y?");
     }
   }
 
@@ -180,7 +181,8 @@ class Piecewise::Parser {
       throw InputError(where_, "unknown operation {}(...); LN, LOG and EXP exist", name);
     }
     const Term& first = argument[0];
-    if (argument.size() == 1 && is_power_of_T(first) && first.power == 1 && first.coefficient == 1) {
+    if (argument.size() == 1 && is_power_of_T(first) && first.power == 1 &&
+        first.coefficient == 1) {
       return {1, 0, 1};
     }
     return term_of({Kind::log, 0, std::move(argument)});

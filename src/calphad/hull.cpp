@@ -65,7 +65,8 @@ void Hull::pivot(std::size_t entering) {
   for (std::size_t row = 0; row < elements_; ++row) {
     if (row == leaving) continue;
     amounts_[row] = std::max(0.0, amounts_[row] - amount * direction[row]);
-    for (std::size_t e = 0; e < elements_; ++e) inverse_[row][e] -= direction[row] * inverse_[leaving][e];
+    for (std::size_t e = 0; e < elements_; ++e)
+      inverse_[row][e] -= direction[row] * inverse_[leaving][e];
   }
   amounts_[leaving] = amount;
   basis_[leaving] = entering;

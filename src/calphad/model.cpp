@@ -102,7 +102,8 @@ void PhaseModel::set_temperature(double kelvin, std::span<const double> values) 
   set_coefficients(moment, values, 1);
   const double most = std::max(1.0, -1 / magnetism->antiferromagnetic_factor);
   magnetic_bound =
-      -magnetic_energy(*magnetism, T_K, most * largest_size(curie), most * largest_size(moment)).value;
+      -magnetic_energy(*magnetism, T_K, most * largest_size(curie), most * largest_size(moment))
+           .value;
 }
 
 PerElement PhaseModel::atoms(std::span<const double> y) const {
@@ -195,7 +196,8 @@ ParameterValues::ParameterValues(const Tdb& tdb, const std::vector<PhaseModel>& 
     : tdb_(tdb), functions_(tdb.functions.size()) {
   std::vector<bool> seen(tdb.functions.size());
   for (const PhaseModel& model : models) {
-    for (const Parameter* parameter : model.parameters) add(parameter->formula, parameter->line, seen);
+    for (const Parameter* parameter : model.parameters)
+      add(parameter->formula, parameter->line, seen);
   }
 }
 
@@ -204,7 +206,8 @@ void ParameterValues::add(const Piecewise& formula, std::size_t line, std::vecto
     if (seen[index]) continue;
     seen[index] = true;
     const Function& function = tdb_.functions[index];
-    if (!function.formula) throw InputError(tdb_.at(line), "function {} is not defined", function.name);
+    if (!function.formula)
+      throw InputError(tdb_.at(line), "function {} is not defined", function.name);
     add(*function.formula, function.line, seen);
     order_.push_back(index);
   }
@@ -220,7 +223,8 @@ void ParameterValues::set_temperature(double T_K, std::vector<PhaseModel>& model
     for (const Parameter* parameter : model.parameters) {
       values_.push_back(parameter->formula(T_K, ln_T, functions_));
       if (!std::isfinite(values_.back())) {
-        throw InputError(tdb_.at(parameter->line), "this parameter has no finite value at {} K", T_K);
+        throw InputError(tdb_.at(parameter->line), "this parameter has no finite value at {} K",
+                         T_K);
       }
     }
     model.set_temperature(T_K, values_);

@@ -83,7 +83,7 @@ struct PhaseModel {
   };
   struct Site {
     std::string species;
-    PerElement atoms{};  ///< per formula unit, when its fraction is 1
+    PerElement atoms{};    ///< per formula unit, when its fraction is 1
     std::size_t mean = 0;  ///< the variable that it adds `weight` of its fraction to
     double weight = 0;
   };
@@ -130,7 +130,8 @@ struct PhaseModel {
 
 /// The models of the selected phases that `elements` (in upper case) can form. Throws InputError
 /// for one that we cannot model.
-std::vector<PhaseModel> build_models(const Database& database, const std::vector<std::string>& elements);
+std::vector<PhaseModel> build_models(const Database& database,
+                                     const std::vector<std::string>& elements);
 
 /// Evaluates the parameters of a system's models, and the functions that they use.
 class ParameterValues {

@@ -103,11 +103,12 @@ class ModelBuilder {
 
  private:
   [[noreturn]] void refuse(const std::string& need) const {
-    throw InputError(tdb_.at(phase_.line),
-                     "phase {0} can form from {1} but needs {2}, which the built-in solver lacks; "
-                     "if it cannot be stable, leave it out with --without {0} (calphad.without in a "
-                     "workflow)",
-                     phase_.name, join(elements_, "-"), need);
+    throw InputError(
+        tdb_.at(phase_.line),
+        "phase {0} can form from {1} but needs {2}, which the built-in solver lacks; "
+        "if it cannot be stable, leave it out with --without {0} (calphad.without in a "
+        "workflow)",
+        phase_.name, join(elements_, "-"), need);
   }
 
   Layout add_sites(const Constituents& constituents) {
@@ -119,7 +120,8 @@ class ModelBuilder {
         if (species.charged) refuse("charged species");
         PhaseModel::Site site{name, {}, model_.sites.size()};
         for (const auto& [element, count] : species.atoms) {
-          site.atoms[std::ranges::find(elements_, element) - elements_.begin()] = count * phase_.sites[s];
+          site.atoms[std::ranges::find(elements_, element) - elements_.begin()] =
+              count * phase_.sites[s];
         }
         layout[s][name] = model_.sites.size();
         model_.sites.push_back(site);
@@ -197,7 +199,8 @@ class ModelBuilder {
 
   std::size_t monomial(Polynomial& polynomial, Factors factors, double reach) {
     std::ranges::sort(factors);
-    const auto [entry, added] = monomials_[&polynomial].try_emplace(factors, polynomial.monomials.size());
+    const auto [entry, added] =
+        monomials_[&polynomial].try_emplace(factors, polynomial.monomials.size());
     if (added) {
       polynomial.monomials.push_back({static_cast<std::uint32_t>(polynomial.variables.size()),
                                       static_cast<std::uint32_t>(factors.size()), reach});
@@ -206,7 +209,8 @@ class ModelBuilder {
     return entry->second;
   }
 
-  void add_parameters(const Phase& owner, const Layout& layout, double energy_weight, double weight) {
+  void add_parameters(const Phase& owner, const Layout& layout, double energy_weight,
+                      double weight) {
     const bool symmetric = (owner.kind == 'F' || owner.kind == 'B') && layout.size() >= 4;
     for (const Parameter& parameter : owner.parameters) {
       const bool is_energy = parameter.type == Parameter::Type::energy;
@@ -227,8 +231,8 @@ class ModelBuilder {
                      const Layout& layout, double weight) {
     for (std::size_t s = 0; s < array.size(); ++s) {
       const auto absent = [&](const std::string& name) {
-        return name != kWildcard &&
-               (!layout[s].contains(name) || !std::ranges::binary_search(owner.constituents[s], name));
+        return name != kWildcard && (!layout[s].contains(name) ||
+                                     !std::ranges::binary_search(owner.constituents[s], name));
       };
       if (std::ranges::any_of(array[s], absent)) return;
     }
@@ -276,7 +280,8 @@ class ModelBuilder {
       };
       if (std::ranges::none_of(owner.parameters, higher)) return result;
       result[0].weight = 1.0 / 3;
-      for (int i = 0; i < 3; ++i) result.push_back({{mixing[0][i]}, i == order ? 2.0 / 3 : -1.0 / 3});
+      for (int i = 0; i < 3; ++i)
+        result.push_back({{mixing[0][i]}, i == order ? 2.0 / 3 : -1.0 / 3});
       return result;
     }
     if (order == 0) return result;
@@ -296,11 +301,13 @@ class ModelBuilder {
 
 }  // namespace
 
-std::vector<PhaseModel> build_models(const Database& database, const std::vector<std::string>& elements) {
+std::vector<PhaseModel> build_models(const Database& database,
+                                     const std::vector<std::string>& elements) {
   const Tdb& tdb = database.tdb();
   std::map<std::string, Constituents> forming;
   for (const std::string& name : database.phases()) {
-    if (auto found = present(tdb, *tdb.find_phase(name), elements)) forming[name] = std::move(*found);
+    if (auto found = present(tdb, *tdb.find_phase(name), elements))
+      forming[name] = std::move(*found);
   }
   // An ordered phase holds its disordered part, which would otherwise be counted twice.
   std::set<std::string> held;

@@ -24,7 +24,8 @@ void solve_linear(std::vector<double>& rows, std::size_t n, std::vector<double>&
     const double inverse = 1 / rows[k * width + k];
     for (std::size_t i = k + 1; i < n; ++i) {
       const double factor = rows[i * width + k] * inverse;
-      for (std::size_t j = k + 1; j < width; ++j) rows[i * width + j] -= factor * rows[k * width + j];
+      for (std::size_t j = k + 1; j < width; ++j)
+        rows[i * width + j] -= factor * rows[k * width + j];
     }
   }
   solution.resize(n);
@@ -35,7 +36,8 @@ void solve_linear(std::vector<double>& rows, std::size_t n, std::vector<double>&
   }
 }
 
-/// By composition and energy, not by site fractions, so that mirror images of an ordered state match.
+/// By composition and energy, not by site fractions, so that mirror images of an ordered state
+/// match.
 bool same_state(const Response& a, const Response& b) {
   const double atoms = total(a.atoms());
   if (std::abs(a.height() - b.height()) > 1e-6 * atoms) return false;
@@ -73,7 +75,8 @@ void Response::expand(const CompositionSet& set, const PerElement& mu, std::size
   exchange_.resize(n);
   for (std::size_t a = 0; a < n; ++a) {
     PerElement exchange = model.sites[free_[a].site].atoms;
-    for (std::size_t e = 0; e < kMaxElements; ++e) exchange[e] -= model.sites[free_[a].partner].atoms[e];
+    for (std::size_t e = 0; e < kMaxElements; ++e)
+      exchange[e] -= model.sites[free_[a].partner].atoms[e];
     double slope =
         energy_.gradient[free_[a].site] - energy_.gradient[free_[a].partner] - dot(mu, exchange);
     for (std::size_t b = 0; b < a; ++b) {
@@ -82,7 +85,8 @@ void Response::expand(const CompositionSet& set, const PerElement& mu, std::size
       for (std::size_t e = 0; e < kMaxElements; ++e) exchange[e] -= factor * exchange_[b][e];
     }
     slope_[a] = slope * cholesky_[a * n + a];
-    for (std::size_t e = 0; e < kMaxElements; ++e) exchange_[a][e] = exchange[e] * cholesky_[a * n + a];
+    for (std::size_t e = 0; e < kMaxElements; ++e)
+      exchange_[a][e] = exchange[e] * cholesky_[a * n + a];
   }
 }
 
@@ -148,8 +152,10 @@ double Response::move(CompositionSet& set, double share) const {
     const auto y = std::span(set.y).subspan(sublattice.first, sublattice.size);
     double sum = 0;
     for (std::size_t i = 0; i < y.size(); ++i) {
-      const double grown = y[i] * std::exp(std::min(share * step_[sublattice.first + i] / y[i], 80.0));
-      const double next = std::min(grown, y[i] + share * kLongestStep + std::abs(share * step_[sublattice.first + i]));
+      const double grown =
+          y[i] * std::exp(std::min(share * step_[sublattice.first + i] / y[i], 80.0));
+      const double next = std::min(
+          grown, y[i] + share * kLongestStep + std::abs(share * step_[sublattice.first + i]));
       largest = std::max(largest, std::abs(next - y[i]));
       sum += y[i] = next;
     }
@@ -161,7 +167,8 @@ double Response::move(CompositionSet& set, double share) const {
 Newton::Newton(const PerElement& overall, std::size_t elements)
     : overall_(overall),
       elements_(elements),
-      tolerance_(1e-5 * std::min(0.1, *std::min_element(overall.begin(), overall.begin() + elements))) {}
+      tolerance_(1e-5 *
+                 std::min(0.1, *std::min_element(overall.begin(), overall.begin() + elements))) {}
 
 double Newton::descend(CompositionSet& set, const PerElement& mu) {
   double height = 0;
@@ -188,7 +195,8 @@ bool Newton::equilibrate(std::vector<CompositionSet>& sets, PerElement& mu) {
 
     const auto [least, most] = std::minmax_element(change_.begin(), change_.begin() + elements_);
     double share = std::min(1.0, kLongestMuStep / (*most - *least));
-    for (const std::size_t k : active_) share = std::min(share, kLongestStep / responses_[k].aim(change_));
+    for (const std::size_t k : active_)
+      share = std::min(share, kLongestStep / responses_[k].aim(change_));
     double moved = 0;
     for (std::size_t k = 0; k < sets.size(); ++k) {
       if (std::ranges::find(active_, k) != active_.end()) {
@@ -210,7 +218,8 @@ void Newton::expand_and_merge(std::vector<CompositionSet>& sets, const PerElemen
   for (std::size_t k = 0; k < sets.size();) {
     responses_[k].expand(sets[k], mu, elements_);
     std::size_t twin = 0;
-    while (twin < k && (sets[twin].model != sets[k].model || !same_state(responses_[twin], responses_[k]))) {
+    while (twin < k &&
+           (sets[twin].model != sets[k].model || !same_state(responses_[twin], responses_[k]))) {
       ++twin;
     }
     if (twin < k) sets[twin].amount += sets[k].amount;
@@ -241,7 +250,8 @@ bool Newton::choose_amounts(const std::vector<CompositionSet>& sets) {
     double lowest = -1e-8;
     for (std::size_t k = 0; k < sets.size(); ++k) {
       const Response& response = responses_[k];
-      const double height = (response.height() - dot(response.atoms(), change_)) / total(response.atoms());
+      const double height =
+          (response.height() - dot(response.atoms(), change_)) / total(response.atoms());
       if (height >= lowest || std::ranges::find(active_, k) != active_.end()) continue;
       lowest = height;
       entering = k;
@@ -289,7 +299,8 @@ bool Newton::drop_blocking_set() {
   }
   for (std::size_t a = 0; a < active_.size(); ++a) {
     double& amount = amounts_[active_[a]];
-    amount = a == blocking ? 0 : std::max(0.0, amount + share * (solution_[elements_ + a] - amount));
+    amount =
+        a == blocking ? 0 : std::max(0.0, amount + share * (solution_[elements_ + a] - amount));
   }
   if (blocking == active_.size()) return false;
   active_.erase(active_.begin() + blocking);

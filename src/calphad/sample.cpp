@@ -31,7 +31,8 @@ constexpr std::string_view kNeutralWords = " 2SL 4SL DIS DISORD ORD ";
 bool listed(std::string_view list, std::string_view word) {
   for (std::size_t at = list.find(word); !word.empty() && at != std::string_view::npos;
        at = list.find(word, at + 1)) {
-    if (at > 0 && list[at - 1] == ' ' && list.substr(at + word.size()).starts_with(' ')) return true;
+    if (at > 0 && list[at - 1] == ' ' && list.substr(at + word.size()).starts_with(' '))
+      return true;
   }
   return false;
 }
@@ -39,10 +40,12 @@ bool listed(std::string_view list, std::string_view word) {
 using Curves = std::map<std::string, std::vector<double>>;
 
 /// Whether straight lines from sample `from` to sample `to` stand for those between.
-bool straight(const std::vector<Sample>& samples, const Curves& curves, std::size_t from, std::size_t to) {
+bool straight(const std::vector<Sample>& samples, const Curves& curves, std::size_t from,
+              std::size_t to) {
   for (const auto& [name, curve] : curves) {
     for (std::size_t i = from + 1; i < to; ++i) {
-      const double along = (samples[i].T_K - samples[from].T_K) / (samples[to].T_K - samples[from].T_K);
+      const double along =
+          (samples[i].T_K - samples[from].T_K) / (samples[to].T_K - samples[from].T_K);
       const double line = std::lerp(curve[from], curve[to], along);
       if (std::abs(line - curve[i]) > kCurveTolerance || (line > 0) != (curve[i] > 0)) return false;
     }
@@ -65,7 +68,8 @@ Structure structure_named(std::string_view phase) {
 bool is_ordered(const std::vector<SiteFraction>& sites) {
   std::vector<std::size_t> substitutional;
   for (const SiteFraction& site : sites) {
-    if (std::ranges::count(substitutional, site.sublattice) == 0 && !listed(" VA B C H N O ", site.species)) {
+    if (std::ranges::count(substitutional, site.sublattice) == 0 &&
+        !listed(" VA B C H N O ", site.species)) {
       substitutional.push_back(site.sublattice);
     }
   }
@@ -76,18 +80,21 @@ bool is_ordered(const std::vector<SiteFraction>& sites) {
       const auto match = std::ranges::find_if(sites, [&](const SiteFraction& each) {
         return each.sublattice == other && each.species == site.species;
       });
-      if (site.fraction - (match == sites.end() ? 0 : match->fraction) > kOrderThreshold) return true;
+      if (site.fraction - (match == sites.end() ? 0 : match->fraction) > kOrderThreshold)
+        return true;
     }
   }
   return false;
 }
 
 bool Sample::has_fluid() const {
-  return std::ranges::any_of(phases, [](const PhaseAmount& phase) { return is_fluid(phase.structure); });
+  return std::ranges::any_of(phases,
+                             [](const PhaseAmount& phase) { return is_fluid(phase.structure); });
 }
 
 bool Sample::has_solid() const {
-  return std::ranges::any_of(phases, [](const PhaseAmount& phase) { return !is_fluid(phase.structure); });
+  return std::ranges::any_of(phases,
+                             [](const PhaseAmount& phase) { return !is_fluid(phase.structure); });
 }
 
 std::vector<std::string> Sample::names() const {
@@ -101,7 +108,8 @@ std::vector<std::string> Sample::names() const {
 void to_json(Json& json, const Sample& sample) {
   json = {{"T_K", sample.T_K}, {"phases", Json::array()}};
   for (const PhaseAmount& phase : sample.phases) {
-    Json entry = {{"name", phase.name}, {"structure", phase.structure}, {"fraction", phase.fraction}};
+    Json entry = {
+        {"name", phase.name}, {"structure", phase.structure}, {"fraction", phase.fraction}};
     if (phase.ordering_unknown) entry["ordering_unknown"] = true;
     json["phases"].push_back(std::move(entry));
   }
@@ -110,8 +118,9 @@ void to_json(Json& json, const Sample& sample) {
 void from_json(const Json& json, Sample& sample) {
   sample = {json.at("T_K").get<double>()};
   for (const Json& entry : json.at("phases")) {
-    sample.phases.push_back({entry.at("name").get<std::string>(), entry.at("structure").get<Structure>(),
-                             entry.at("fraction").get<double>(), entry.contains("ordering_unknown")});
+    sample.phases.push_back(
+        {entry.at("name").get<std::string>(), entry.at("structure").get<Structure>(),
+         entry.at("fraction").get<double>(), entry.contains("ordering_unknown")});
   }
 }
 
@@ -135,7 +144,8 @@ Json fractions_json(std::vector<Sample> samples) {
     kept = i;
     result["T_K"].push_back(std::round(samples[i].T_K * 100) / 100);
     for (const auto& [name, curve] : curves) {
-      result["phases"][name].push_back(curve[i] == 0 ? Json(0) : Json(std::round(curve[i] * 1000) / 1000));
+      result["phases"][name].push_back(curve[i] == 0 ? Json(0)
+                                                     : Json(std::round(curve[i] * 1000) / 1000));
     }
   }
   return result;

@@ -33,7 +33,8 @@ void normalise(const PhaseModel& model, std::vector<double>& fractions) {
 /// Every end member, or a fixed random choice if they are too many.
 void add_corners(const PhaseModel& model, Random& random, Starts& starts) {
   std::size_t corners = 1;
-  for (const auto& each : model.sublattices) corners = std::min(corners * each.size, kMaxCorners + 1);
+  for (const auto& each : model.sublattices)
+    corners = std::min(corners * each.size, kMaxCorners + 1);
   for (std::size_t corner = 0; corner < std::min(corners, kMaxCorners); ++corner) {
     auto& y = starts.emplace_back(model.sites.size(), kTrace);
     std::size_t rest = corner;
@@ -46,7 +47,8 @@ void add_corners(const PhaseModel& model, Random& random, Starts& starts) {
 
 /// Half and half of two constituents, on every sublattice that takes them.
 void add_pairs(const PhaseModel& model, Starts& starts) {
-  const auto& widest = *std::ranges::max_element(model.sublattices, {}, &PhaseModel::Sublattice::size);
+  const auto& widest =
+      *std::ranges::max_element(model.sublattices, {}, &PhaseModel::Sublattice::size);
   if (widest.size < 3) return;
   for (std::size_t a = 0; a < std::min(widest.size, kMaxElements + 1); ++a) {
     for (std::size_t b = 0; b < a; ++b) {
@@ -75,12 +77,12 @@ Starts starts_of(const PhaseModel& model) {
 
 /// The value of a polynomial. `scaled_gradient` gets each derivative times its variable.
 Lanes lanes_value(const Polynomial& polynomial, const std::vector<double>& coefficients,
-                  const std::vector<Lanes>& z, std::vector<Lanes>& scaled_gradient) {
-  for (Lanes& each : scaled_gradient) each = Lanes::all(0);
-  Lanes sum;
+                  const LaneArray& z, LaneArray& scaled_gradient) {
+  for (Lanes& each : scaled_gradient) each = all_lanes(0);
+  Lanes sum{};
   for (std::size_t m = 0; m < coefficients.size(); ++m) {
     const auto factors = polynomial.factors(m);
-    Lanes term = Lanes::all(coefficients[m]);
+    Lanes term = all_lanes(coefficients[m]);
     for (const auto i : factors) term = term * z[i];
     for (const auto i : factors) scaled_gradient[i] = scaled_gradient[i] + term;
     sum = sum + term;
@@ -100,13 +102,18 @@ PhaseSearch::PhaseSearch(const PhaseModel& model)
       candidate_{&model, starts_[0]} {
   const std::size_t n = model.sites.size();
   for (std::size_t k = 0; k < starts_.size(); ++k) {
-    for (std::size_t i = 0; i < n; ++i) start_logs_[k / kLanes * n + i].v[k % kLanes] = std::log(starts_[k][i]);
+    for (std::size_t i = 0; i < n; ++i)
+      start_logs_[k / kLanes * n + i][k % kLanes] = std::log(starts_[k][i]);
   }
   for (const auto& sublattice : model.sublattices) {
     if (sublattice.size > 1) sites_ += sublattice.sites;
     largest_entropy_ += sublattice.sites * std::log(sublattice.size);
   }
-  best_ = trial_ = {std::vector<Lanes>(n), std::vector<Lanes>(model.variables), std::vector<Lanes>(n), {}};
+  for (Batch* batch : {&best_, &trial_}) {
+    batch->log_y.resize(n);
+    batch->z.resize(model.variables);
+    batch->target.resize(n);
+  }
 }
 
 void PhaseSearch::tilt(const PerElement& mu) {
@@ -137,51 +144,54 @@ bool PhaseSearch::provably_above() const {
 /// Normalises the site fractions of `batch.log_y` and fills in the rest.
 void PhaseSearch::evaluate(Batch& batch) {
   const std::size_t n = model_.sites.size();
-  Lanes ideal;
+  Lanes ideal{};
   for (const auto& [first, size, sites] : model_.sublattices) {
     Lanes largest = batch.log_y[first];
-    for (std::size_t i = first + 1; i < first + size; ++i) largest = greater_of(largest, batch.log_y[i]);
-    Lanes sum;
+    for (std::size_t i = first + 1; i < first + size; ++i)
+      largest = greater_of(largest, batch.log_y[i]);
+    Lanes sum{};
     for (std::size_t i = first; i < first + size; ++i) {
-      batch.log_y[i] = greater_of(batch.log_y[i] - largest, Lanes::all(kLowestLog));
+      batch.log_y[i] = greater_of(batch.log_y[i] - largest, all_lanes(kLowestLog));
       batch.z[i] = exp_of(batch.log_y[i]);
       sum = sum + batch.z[i];
     }
-    const Lanes inverse = Lanes::all(1) / sum;
-    Lanes mixing = Lanes::all(0) - log_of(sum);
+    const Lanes inverse = all_lanes(1) / sum;
+    Lanes mixing = all_lanes(0) - log_of(sum);
     for (std::size_t i = first; i < first + size; ++i) {
       batch.z[i] = batch.z[i] * inverse;
       mixing = mixing + batch.z[i] * batch.log_y[i];
     }
-    ideal = ideal + mixing * Lanes::all(sites);
+    ideal = ideal + mixing * all_lanes(sites);
   }
-  for (std::size_t i = n; i < model_.variables; ++i) batch.z[i] = Lanes::all(0);
+  for (std::size_t i = n; i < model_.variables; ++i) batch.z[i] = all_lanes(0);
   for (std::size_t i = 0; i < n && model_.variables > n; ++i) {
     const auto& site = model_.sites[i];
-    batch.z[site.mean] = batch.z[site.mean] + batch.z[i] * Lanes::all(site.weight);
+    batch.z[site.mean] = batch.z[site.mean] + batch.z[i] * all_lanes(site.weight);
   }
   batch.height = ideal + lanes_value(model_.energy, tilted_, batch.z, gradient_);
   if (model_.magnetic_bound > kNegligibleMagnetism * sites_) add_magnetism(batch);
   for (std::size_t i = 0; i < model_.variables; ++i) gradient_[i] = gradient_[i] / batch.z[i];
   for (const auto& [first, size, sites] : model_.sublattices) {
-    const Lanes scale = Lanes::all(-1 / sites);
+    const Lanes scale = all_lanes(-1 / sites);
     for (std::size_t i = first; i < first + size; ++i) {
       const auto& site = model_.sites[i];
-      batch.target[i] = (gradient_[i] + gradient_[site.mean] * Lanes::all(site.weight)) * scale;
+      batch.target[i] = (gradient_[i] + gradient_[site.mean] * all_lanes(site.weight)) * scale;
     }
   }
 }
 
 void PhaseSearch::add_magnetism(Batch& batch) {
-  const Lanes curie = lanes_value(model_.curie, model_.curie.coefficients, batch.z, curie_gradient_);
-  const Lanes moment = lanes_value(model_.moment, model_.moment.coefficients, batch.z, moment_gradient_);
-  Lanes by_curie;
-  Lanes by_moment;
+  const Lanes curie =
+      lanes_value(model_.curie, model_.curie.coefficients, batch.z, curie_gradient_);
+  const Lanes moment =
+      lanes_value(model_.moment, model_.moment.coefficients, batch.z, moment_gradient_);
+  Lanes by_curie{};
+  Lanes by_moment{};
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    const auto energy = magnetic_energy(*model_.magnetism, model_.T_K, curie.v[lane], moment.v[lane]);
-    batch.height.v[lane] += energy.value;
-    by_curie.v[lane] = energy.c;
-    by_moment.v[lane] = energy.m;
+    const auto energy = magnetic_energy(*model_.magnetism, model_.T_K, curie[lane], moment[lane]);
+    batch.height[lane] += energy.value;
+    by_curie[lane] = energy.c;
+    by_moment[lane] = energy.m;
   }
   for (std::size_t i = 0; i < model_.variables; ++i) {
     gradient_[i] = gradient_[i] + by_curie * curie_gradient_[i] + by_moment * moment_gradient_[i];
@@ -189,39 +199,40 @@ void PhaseSearch::add_magnetism(Batch& batch) {
 }
 
 /// Successive substitution with a step that shrinks wherever it would go uphill. Leaves the lowest
-/// states in `best_`, and returns how far each is from being stationary.
-HTEFLOW_DISPATCH Lanes PhaseSearch::slide(std::size_t first_start) {
+/// states in `best_`.
+HTEFLOW_DISPATCH void PhaseSearch::slide(std::size_t first_start) {
   const std::size_t n = model_.sites.size();
   for (std::size_t i = 0; i < n; ++i) best_.log_y[i] = start_logs_[first_start / kLanes * n + i];
   evaluate(best_);
-  Lanes step = Lanes::all(1);
-  Lanes unrest = Lanes::all(1);
+  Lanes step = all_lanes(1);
+  Lanes unrest = all_lanes(1);
   for (int iteration = 0; iteration < kMaxSlides; ++iteration) {
     for (std::size_t i = 0; i < n; ++i) {
       trial_.log_y[i] = best_.log_y[i] + step * (best_.target[i] - best_.log_y[i]);
     }
     evaluate(trial_);
+    const Lanes gain = best_.height - trial_.height;
     const auto lower = [&](const Lanes& tried, const Lanes& kept) {
-      return where_at_most(trial_.height, best_.height, tried, kept);
+      return gain >= 0 ? tried : kept;
     };
-    Lanes moved;
+    Lanes moved{};
     for (std::size_t i = 0; i < n; ++i) {
       // A trace that still grows manyfold moves little, but has not settled.
-      const Lanes growth = (trial_.log_y[i] - best_.log_y[i]) * Lanes::all(kSettled);
+      const Lanes growth = (trial_.log_y[i] - best_.log_y[i]) * all_lanes(kSettled);
       moved = greater_of(moved, greater_of(trial_.z[i] - best_.z[i], growth));
       best_.log_y[i] = lower(trial_.log_y[i], best_.log_y[i]);
       best_.z[i] = lower(trial_.z[i], best_.z[i]);
       best_.target[i] = lower(trial_.target[i], best_.target[i]);
     }
-    unrest = where_at_most(unrest, Lanes::all(kSettled), unrest, moved / step);
-    step = lower(lesser_of(step * Lanes::all(1.2), Lanes::all(1)),
-                 greater_of(step * Lanes::all(0.4), Lanes::all(1e-3)));
+    unrest = unrest <= all_lanes(kSettled) ? unrest : moved / step;
+    step = lower(lesser_of(step * all_lanes(1.2), all_lanes(1)),
+                 greater_of(step * all_lanes(0.4), all_lanes(1e-3)));
     best_.height = lower(trial_.height, best_.height);
     float worst = 0;
-    for (std::size_t lane = 0; lane < kLanes; ++lane) worst = std::max(worst, +unrest.v[lane]);
+    for (std::size_t lane = 0; lane < kLanes; ++lane) worst = std::max(worst, +unrest[lane]);
     if (worst <= kSettled) break;
   }
-  return unrest;
+  best_.unrest = unrest;
 }
 
 bool PhaseSearch::visited(const std::vector<double>& y) const {
@@ -232,8 +243,8 @@ bool PhaseSearch::visited(const std::vector<double>& y) const {
   return false;
 }
 
-void PhaseSearch::run(const PerElement& mu, const std::vector<CompositionSet>& touching, Newton& newton,
-                      std::vector<CompositionSet>& found) {
+void PhaseSearch::run(const PerElement& mu, const std::vector<CompositionSet>& touching,
+                      Newton& newton, std::vector<CompositionSet>& found) {
   tilt(mu);
   if (provably_above()) return;
   std::vector<double>& y = candidate_.y;
@@ -246,19 +257,20 @@ void PhaseSearch::run(const PerElement& mu, const std::vector<CompositionSet>& t
     lowest = 0;
   }
   for (std::size_t first = 0; first < starts_.size(); first += kLanes) {
-    const Lanes unrest = slide(first);
+    slide(first);
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
-      if (unrest.v[lane] <= kSettled && best_.height.v[lane] > slack) {
-        lowest = std::min<double>(lowest, best_.height.v[lane]);
+      if (best_.unrest[lane] <= kSettled && best_.height[lane] > slack) {
+        lowest = std::min<double>(lowest, best_.height[lane]);
         continue;
       }
-      for (std::size_t i = 0; i < y.size(); ++i) y[i] = best_.z[i].v[lane];
+      for (std::size_t i = 0; i < y.size(); ++i) y[i] = best_.z[i][lane];
       if (visited(y) || model_.evaporated(y)) continue;
       visited_.insert(visited_.end(), y.begin(), y.end());
       normalise(model_, y);
       const double height = newton.descend(candidate_, mu);
       if (!std::isfinite(height)) {
-        throw Failure("calphad", "phase {} has no finite energy at {} K", model_.phase->name, model_.T_K);
+        throw Failure("calphad", "phase {} has no finite energy at {} K", model_.phase->name,
+                      model_.T_K);
       }
       if (model_.evaporated(y)) continue;
       visited_.insert(visited_.end(), y.begin(), y.end());

@@ -31,22 +31,23 @@ class PhaseSearch {
  private:
   /// Eight states with their heights, and the logarithms that would make each stationary.
   struct Batch {
-    std::vector<Lanes> log_y;
-    std::vector<Lanes> z;
-    std::vector<Lanes> target;
-    Lanes height;
+    LaneArray log_y;
+    LaneArray z;
+    LaneArray target;
+    alignas(sizeof(Lanes)) Lanes height{};
+    alignas(sizeof(Lanes)) Lanes unrest{};  ///< how far each is from being stationary
   };
 
   void tilt(const PerElement& mu);
   bool provably_above() const;
-  Lanes slide(std::size_t first_start);
+  void slide(std::size_t first_start);
   void evaluate(Batch& batch);
   void add_magnetism(Batch& batch);
   bool visited(const std::vector<double>& y) const;
 
   const PhaseModel& model_;
   std::vector<std::vector<double>> starts_;
-  std::vector<Lanes> start_logs_;
+  LaneArray start_logs_;
   double sites_ = 0;            ///< of the sublattices that mix
   double largest_entropy_ = 0;  ///< of ideal mixing, over R
 
@@ -58,9 +59,9 @@ class PhaseSearch {
 
   Batch best_;
   Batch trial_;
-  std::vector<Lanes> gradient_;
-  std::vector<Lanes> curie_gradient_;
-  std::vector<Lanes> moment_gradient_;
+  LaneArray gradient_;
+  LaneArray curie_gradient_;
+  LaneArray moment_gradient_;
   std::vector<double> visited_;
   CompositionSet candidate_;
 };

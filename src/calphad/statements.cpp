@@ -104,7 +104,8 @@ class Splitter {
     if (open_) {
       if (opens_statement(piece)) {
         throw InputError(Location{source_, statements_.back().line},
-                         "missing '!' at the end of this statement; the next starts on line {}", line);
+                         "missing '!' at the end of this statement; the next starts on line {}",
+                         line);
       }
       statements_.back().body.append(" ").append(piece);
       return;
@@ -113,7 +114,8 @@ class Splitter {
     const auto keyword = keyword_of(word);
     if (!keyword) {
       throw InputError(Location{source_, line},
-                       "'{}' is not a TDB keyword; a comment must start with '$'", word.substr(0, 40));
+                       "'{}' is not a TDB keyword; a comment must start with '$'",
+                       word.substr(0, 40));
     }
     statements_.push_back({*keyword, std::string(piece.substr(word.size())), line});
     open_ = true;

@@ -36,8 +36,10 @@ Survey::Brackets Survey::brackets() const {
     return Bracket{above == coldest ? nullptr : &std::prev(above)->second,
                    above == samples_.end() ? nullptr : &above->second};
   };
-  auto at = std::find_if(coldest, samples_.end(), [](const auto& each) { return each.second.has_fluid(); });
-  const auto molten = std::find_if(at, samples_.end(), [](const auto& each) { return !each.second.has_solid(); });
+  auto at = std::find_if(coldest, samples_.end(),
+                         [](const auto& each) { return each.second.has_fluid(); });
+  const auto molten =
+      std::find_if(at, samples_.end(), [](const auto& each) { return !each.second.has_solid(); });
   Brackets result{ending_at(at), ending_at(molten)};
   if (!result.solidus.below || !result.solidus.above) return result;
   const Structure solid = result.solidus.below->phases[0].structure;
@@ -91,8 +93,9 @@ std::optional<double> Survey::locate(const Bracket& bracket, const char* what) c
   const double from_K = bracket.below ? bracket.below->T_K : kColdestK;
   const double to_K = bracket.above ? bracket.above->T_K : pace_.top_K;
   if (to_K - from_K > (bracket.above ? pace_.resolution_K + 2 * kGrainK : 1.5 * pace_.step_K)) {
-    throw Failure("calphad_unresolved", "the {} is unknown: no equilibrium between {:.1f} and {:.1f} K",
-                  what, from_K, to_K);
+    throw Failure("calphad_unresolved",
+                  "the {} is unknown: no equilibrium between {:.1f} and {:.1f} K", what, from_K,
+                  to_K);
   }
   if (!bracket.below || !bracket.above) return std::nullopt;
   return std::round((from_K + to_K) * 50) / 100;
@@ -117,7 +120,8 @@ Transitions Survey::transitions() const {
   if (result.solidus_K) result.phases_below_solidus = found.solidus.below->names();
   if (found.single) {
     result.solid = found.solidus.below->phases[0].structure;
-    result.lowest_single_K = locate(*found.single, "lower limit of the single phase").value_or(kColdestK);
+    result.lowest_single_K =
+        locate(*found.single, "lower limit of the single phase").value_or(kColdestK);
     require_covered(*result.lowest_single_K, *result.solidus_K);
     note_ordering(*found.solidus.below);
     note_ordering(*found.single->above);
@@ -134,7 +138,8 @@ Transitions Survey::transitions() const {
     note_ordering(at->second);
   }
   if (!has_sample_near(from_K, kGrainK) || !has_sample_near(to_K, kGrainK)) {
-    throw Failure("calphad_unresolved", "no equilibrium at an end of the window, {} to {} K", from_K, to_K);
+    throw Failure("calphad_unresolved", "no equilibrium at an end of the window, {} to {} K",
+                  from_K, to_K);
   }
   require_covered(from_K, to_K);
   return result;

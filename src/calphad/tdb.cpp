@@ -1,6 +1,5 @@
 #include "tdb.hpp"
 
-
 #include <algorithm>
 #include <iterator>
 #include <unordered_map>
@@ -20,8 +19,8 @@ constexpr int kMaxFunctionDepth = 200;
 
 /// Nothing for volumes, mobilities and other properties that leave G at one atmosphere alone.
 std::optional<Parameter::Type> parameter_type(std::string_view name) {
-  static const std::set<std::string_view> kIgnored = {"V0", "VA", "VB",   "VC",   "VK",   "MQ",   "MF",
-                                                      "DQ", "DF", "VISC", "ELRS", "THCD", "SIGM", "XI"};
+  static const std::set<std::string_view> kIgnored = {
+      "V0", "VA", "VB", "VC", "VK", "MQ", "MF", "DQ", "DF", "VISC", "ELRS", "THCD", "SIGM", "XI"};
   if (name == "G" || name == "L") return Parameter::Type::energy;
   if (name == "TC") return Parameter::Type::curie;
   if (name.size() > 1 && abbreviates(name, "BMAGN")) return Parameter::Type::moment;
@@ -116,7 +115,8 @@ class TdbReader {
   void element(std::string_view body) {
     const auto words = split_words(body);
     if (words.empty() || words.size() > 6) {
-      throw InputError(where_, "ELEMENT needs a name, a phase and three numbers; is a '!' missing?");
+      throw InputError(where_,
+                       "ELEMENT needs a name, a phase and three numbers; is a '!' missing?");
     }
     const std::string name(words[0]);
     if (name == kVacancy || name == "/-") return;
@@ -147,7 +147,8 @@ class TdbReader {
   }
 
   std::size_t function_index(std::string_view name) {
-    const auto [entry, added] = function_index_.try_emplace(std::string(name), tdb_.functions.size());
+    const auto [entry, added] =
+        function_index_.try_emplace(std::string(name), tdb_.functions.size());
     if (added) tdb_.functions.push_back({entry->first, std::nullopt, where_.line});
     return entry->second;
   }
@@ -185,10 +186,12 @@ class TdbReader {
     if (std::ssize(path_) > kMaxFunctionDepth) {
       tallest = kMaxFunctionDepth;
     } else if (entry.formula) {
-      for (const std::size_t used : entry.formula->uses()) tallest = std::max(tallest, height(used) + 1);
+      for (const std::size_t used : entry.formula->uses())
+        tallest = std::max(tallest, height(used) + 1);
     }
     if (tallest >= kMaxFunctionDepth) {
-      throw InputError(tdb_.at(entry.line), "functions are nested more than {} deep", kMaxFunctionDepth);
+      throw InputError(tdb_.at(entry.line), "functions are nested more than {} deep",
+                       kMaxFunctionDepth);
     }
     path_.pop_back();
     return heights_[index] = tallest;
@@ -198,7 +201,8 @@ class TdbReader {
     const auto words = split_words(body);
     const std::size_t count = words.size() > 2 ? parse_integer(words[2]).value_or(0) : 0;
     if (count < 1 || count > kMaxSublattices || words.size() < 3 + count) {
-      throw InputError(where_, "PHASE needs a name, type codes, 1 to {} sublattices and the sites of each",
+      throw InputError(where_,
+                       "PHASE needs a name, type codes, 1 to {} sublattices and the sites of each",
                        kMaxSublattices);
     }
     Phase result;
@@ -213,13 +217,15 @@ class TdbReader {
       }
     }
     if (const Phase* const earlier = tdb_.find_phase(result.name)) {
-      throw InputError(where_, "phase {} is repeated; it is also on line {}", result.name, earlier->line);
+      throw InputError(where_, "phase {} is repeated; it is also on line {}", result.name,
+                       earlier->line);
     }
     declare(std::move(result));
   }
 
   Phase& declare(Phase added) {
-    if (tdb_.phases.size() == kMaxPhases) throw InputError(where_, "more than {} phases", kMaxPhases);
+    if (tdb_.phases.size() == kMaxPhases)
+      throw InputError(where_, "more than {} phases", kMaxPhases);
     tdb_.phase_index[added.name] = tdb_.phases.size();
     return tdb_.phases.emplace_back(std::move(added));
   }
@@ -257,8 +263,10 @@ class TdbReader {
     if (!owner) throw InputError(where_, "phase {} is not declared", name);
     body.remove_prefix(body.find(name) + name.size());
     // The letter of LIQUID:L is not a constituent.
-    if (owner->kind != ' ' && body.starts_with(std::string{':', owner->kind, ' '})) body.remove_prefix(2);
-    else if (body.starts_with(std::string{':', owner->kind, ':'})) body.remove_prefix(2);
+    if (owner->kind != ' ' && body.starts_with(std::string{':', owner->kind, ' '}))
+      body.remove_prefix(2);
+    else if (body.starts_with(std::string{':', owner->kind, ':'}))
+      body.remove_prefix(2);
     Constituents array = read_constituents(body);
     if (!adding && !owner->constituents.empty()) {
       throw InputError(where_, "the constituents of {} are given twice", owner->name);
@@ -284,13 +292,18 @@ class TdbReader {
     if (!type) return;
     const std::string_view array = body.substr(comma + 1, close - comma - 1);
     const std::size_t semicolon = array.find(';');
-    const auto order =
-        semicolon == std::string_view::npos ? 0 : parse_integer(array.substr(semicolon + 1)).value_or(-1);
+    const auto order = semicolon == std::string_view::npos
+                           ? 0
+                           : parse_integer(array.substr(semicolon + 1)).value_or(-1);
     if (order < 0 || order > kMaxOrder) {
       throw InputError(where_, "the order after ';' must be 0 to {}", kMaxOrder);
     }
-    Parameter result{*type, std::string(type_name), read_constituents(before(array, ";")),
-                     static_cast<int>(order), formula(body.substr(close + 1)), where_.line};
+    Parameter result{*type,
+                     std::string(type_name),
+                     read_constituents(before(array, ";")),
+                     static_cast<int>(order),
+                     formula(body.substr(close + 1)),
+                     where_.line};
 
     const std::string_view name = before(body.substr(open + 1), ",:&");
     Phase* const owner = find_phase(name);
@@ -303,12 +316,13 @@ class TdbReader {
   }
 
   void note_once(const Phase& owner, const Parameter& added) {
-    std::string key = fmt::format("{} {} {}", static_cast<int>(added.type), owner.name, added.order);
+    std::string key =
+        fmt::format("{} {} {}", static_cast<int>(added.type), owner.name, added.order);
     for (const auto& sublattice : added.constituents) key.append(":").append(join(sublattice, ","));
     const auto [entry, is_new] = parameter_lines_.try_emplace(std::move(key), added.line);
     if (!is_new) {
-      throw InputError(where_, "this parameter of {} is repeated; it is also on line {}", owner.name,
-                       entry->second);
+      throw InputError(where_, "this parameter of {} is repeated; it is also on line {}",
+                       owner.name, entry->second);
     }
   }
 

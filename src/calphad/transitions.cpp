@@ -15,7 +15,8 @@ constexpr double kPlotResolutionK = 2;
 constexpr int kMeltingPoints = 6;
 
 /// Adds samples between two until each change of the stable phases is pinned down.
-void fill_between(Solver& solver, const Sample& below, const Sample& above, std::vector<Sample>& samples) {
+void fill_between(Solver& solver, const Sample& below, const Sample& above,
+                  std::vector<Sample>& samples) {
   if (above.T_K - below.T_K <= kPlotResolutionK || below.names() == above.names()) return;
   const Sample middle = solver.sample((below.T_K + above.T_K) / 2);
   fill_between(solver, below, middle, samples);
@@ -25,7 +26,8 @@ void fill_between(Solver& solver, const Sample& below, const Sample& above, std:
 
 }  // namespace
 
-Transitions find_transitions(const Database& database, const chem::Composition& alloy, const Rule& rule) {
+Transitions find_transitions(const Database& database, const chem::Composition& alloy,
+                             const Rule& rule) {
   Solver solver(database, alloy);
   Survey survey(rule, kSolverPace);
   for (auto wanted = survey.wanted(); !wanted.empty(); wanted = survey.wanted()) {
@@ -41,7 +43,8 @@ Transitions find_transitions(const Database& database, const chem::Composition& 
   return result;
 }
 
-Json phase_fractions(const Database& database, const chem::Composition& alloy, const Transitions& transitions) {
+Json phase_fractions(const Database& database, const chem::Composition& alloy,
+                     const Transitions& transitions) {
   const double top_K = transitions.liquidus_K.value_or(kSolverPace.top_K) + 2 * kPlotStepK;
   std::set<double> temperatures;
   for (int i = 0; units::kZeroCelsiusK + i * kPlotStepK < top_K; ++i) {

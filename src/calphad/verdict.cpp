@@ -6,6 +6,8 @@
 namespace hteflow::calphad {
 namespace {
 
+constexpr double kHottestWindowK = 6000;
+
 std::string label_of(Structure structure) { return to_upper(Json(structure).get<std::string>()); }
 
 Verdict judge_window(const Transitions& transitions, const Rule& rule) {
@@ -13,7 +15,8 @@ Verdict judge_window(const Transitions& transitions, const Rule& rule) {
   const auto [from_K, to_K] = *rule.window;
   if (const auto& breach = transitions.window_breach) {
     return {false, "fail",
-            fmt::format("not single {} at {:.0f} K: {}", target, breach->T_K, join(breach->names(), " + "))};
+            fmt::format("not single {} at {:.0f} K: {}", target, breach->T_K,
+                        join(breach->names(), " + "))};
   }
   if (from_K == to_K) return {true, "pass", fmt::format("single {} at {:g} K", target, from_K)};
   return {true, "pass", fmt::format("single {} from {:g} to {:g} K", target, from_K, to_K)};
@@ -24,21 +27,43 @@ Verdict judge_melting(const Transitions& transitions, const Rule& rule) {
   if (!transitions.solidus_K) return {false, "fail", "no solidus in the range searched"};
   if (transitions.solid != rule.target) {
     return {false, "fail",
-            fmt::format("not single {} before melting: {}", target, join(transitions.phases_below_solidus, " + "))};
+            fmt::format("not single {} before melting: {}", target,
+                        join(transitions.phases_below_solidus, " + "))};
   }
   return {true, "pass",
           fmt::format("single {} from {:.0f} K to the solidus, {:.0f} K", target,
-                      transitions.lowest_single_K.value_or(*transitions.solidus_K), *transitions.solidus_K)};
+                      transitions.lowest_single_K.value_or(*transitions.solidus_K),
+                      *transitions.solidus_K)};
 }
 
 }  // namespace
 
+Window Window::parse(std::string_view text) {
+  const auto parts = split(text, ':');
+  const Window window{parse_number(parts.front()).value_or(0),
+                      parse_number(parts.back()).value_or(0)};
+  if (parts.size() > 2 || window.from_K < units::kZeroCelsiusK || window.from_K > window.to_K ||
+      window.to_K > kHottestWindowK) {
+    throw InputError("expected K or FROM:TO, rising within {} to {} K; found '{}'",
+                     units::kZeroCelsiusK, kHottestWindowK, text);
+  }
+  return window;
+}
+
 Keys Rule::keys() {
   return {
-      {"calphad.target", Key::Type::text, "bcc", "the disordered phase that must be alone", {"bcc", "fcc", "hcp"}},
-      {"calphad.alone_K", Key::Type::numbers, nullptr,
-       "a temperature, or [from, to], where it must be alone; unset: just before melting", {},
-       units::kZeroCelsiusK, 6000},
+      {"calphad.target",
+       Key::Type::text,
+       "bcc",
+       "the disordered phase that must be alone",
+       {"bcc", "fcc", "hcp"}},
+      {"calphad.alone_K",
+       Key::Type::numbers,
+       nullptr,
+       "a temperature, or [from, to], where it must be alone; unset: just before melting",
+       {},
+       units::kZeroCelsiusK,
+       kHottestWindowK},
   };
 }
 
@@ -54,7 +79,8 @@ Rule Rule::from(const Settings& settings) {
 }
 
 Verdict judge(const Transitions& transitions, const Rule& rule) {
-  Verdict verdict = rule.window ? judge_window(transitions, rule) : judge_melting(transitions, rule);
+  Verdict verdict =
+      rule.window ? judge_window(transitions, rule) : judge_melting(transitions, rule);
   if (transitions.ordering_unknown) verdict.reason += "; ordering unknown";
   if (!transitions.unassessed_pairs.empty()) {
     verdict.label = "unassessed";

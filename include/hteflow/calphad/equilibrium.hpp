@@ -12,8 +12,9 @@
 namespace hteflow::calphad {
 
 inline constexpr std::size_t kMaxElements = 10;
-inline constexpr double kLowestTemperatureK = 10;
-inline constexpr double kHighestTemperatureK = 10000;
+
+/// Throws InputError outside 10 to 10,000 K.
+void check_temperature(double T_K);
 
 /// A stable composition set. While an order/disorder phase is disordered, it has the name of its
 /// disordered part.

@@ -14,7 +14,8 @@ enum class Structure { liquid, gas, bcc, fcc, hcp, other };
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Structure, {{Structure::other, "other"},
                                          {Structure::liquid, "liquid"},
-                                         {Structure::gas, "gas"}, {Structure::bcc, "bcc"},
+                                         {Structure::gas, "gas"},
+                                         {Structure::bcc, "bcc"},
                                          {Structure::fcc, "fcc"},
                                          {Structure::hcp, "hcp"}})
 

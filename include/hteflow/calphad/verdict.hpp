@@ -14,6 +14,9 @@ namespace hteflow::calphad {
 struct Window {
   double from_K = 0;
   double to_K = 0;
+
+  /// Reads "1200" or "1000:1400". Throws InputError.
+  static Window parse(std::string_view text);
 };
 
 /// What an alloy must be to pass, for either engine.

@@ -1,12 +1,116 @@
+#include <mutex>
+
+#include "hteflow/base/text.hpp"
+#include "hteflow/calphad/transitions.hpp"
 #include "hteflow/studies/phase_engine.hpp"
 
 namespace hteflow::studies {
+namespace {
+
+class BuiltinPhases : public PhaseEngine {
+ public:
+  BuiltinPhases(const Settings& settings, Scope scope)
+      : settings_(settings), scope_(std::move(scope)) {}
+
+  void validate() const override { database().require(scope_.elements()); }
+
+  std::string provenance() const override {
+    std::string text =
+        fmt::format("built-in CALPHAD on {} (digest {})", file().name, file().digest.substr(0, 8));
+    if (const auto only = settings_.list("calphad.phases"); !only.empty())
+      text += ", only " + join(only, " ");
+    if (const auto without = settings_.list("calphad.without"); !without.empty())
+      text += ", without " + join(without, " ");
+    return text;
+  }
+
+  std::optional<Phases> phases(const chem::Composition& alloy, const calphad::Rule& rule,
+                               Plan& plan) const override {
+    const Json* result = plan.need({.kind = "calphad.builtin",
+                                    .input = {{"formula", alloy.formula()},
+                                              {"rule", rule},
+                                              {"database", file().digest},
+                                              {"phases", settings_.list("calphad.phases")},
+                                              {"without", settings_.list("calphad.without")}},
+                                    .label = "calphad",
+                                    .nature = Task::Nature::preparing,
+                                    .core_seconds = forecast(alloy).core_seconds});
+    if (!result) return std::nullopt;
+    return Phases{result->at("transitions").get<calphad::Transitions>(), result->at("fractions")};
+  }
+
+  Forecast forecast(const chem::Composition& alloy) const override {
+    return {0, 3e-4 * static_cast<double>(alloy.size() * alloy.size())};
+  }
+
+  Json run(const Task& task, TaskContext& /*context*/) const override {
+    const auto alloy = chem::Composition::parse(task.input.at("formula").get<std::string>());
+    const auto transitions =
+        calphad::find_transitions(database(), alloy, task.input.at("rule").get<calphad::Rule>());
+    return {{"transitions", transitions},
+            {"fractions", calphad::phase_fractions(database(), alloy, transitions)}};
+  }
+
+  std::vector<Check> check(const fs::path& /*scratch*/) const override {
+    try {
+      validate();
+      const auto unassessed = database().unassessed_pairs(scope_.elements());
+      return {
+          {"CALPHAD database", true,
+           provenance() + (unassessed.empty() ? "" : "; unassessed: " + join(unassessed, ", "))}};
+    } catch (const InputError& error) {
+      return {{"CALPHAD database", false, error.what()}};
+    }
+  }
+
+ private:
+  struct File {
+    std::string name;
+    std::string text;
+    std::string digest;
+  };
+
+  const File& file() const {
+    const std::scoped_lock lock(mutex_);
+    if (file_.digest.empty()) {
+      const fs::path own = settings_.path("calphad.tdb");
+      file_.name = own.empty() ? calphad::kDefaultDatabase : own.filename().string();
+      file_.text = own.empty() ? settings_.resource(calphad::kDefaultDatabase) : read_file(own);
+      file_.digest = digest(file_.text);
+    }
+    return file_;
+  }
+
+  const calphad::Database& database() const {
+    const std::scoped_lock lock(mutex_);
+    if (!database_) {
+      database_ =
+          calphad::Database(file().text, file().name)
+              .selecting(settings_.list("calphad.phases"), settings_.list("calphad.without"));
+    }
+    return *database_;
+  }
+
+  const Settings& settings_;
+  Scope scope_;
+
+  mutable File file_;
+  mutable std::recursive_mutex mutex_;
+  mutable std::optional<calphad::Database> database_;
+};
+
+}  // namespace
 
 EngineKind<PhaseEngine> builtin_phases() {
-  return {.name = "builtin",
-          .make = [](const Settings&, const Scope&) -> std::unique_ptr<PhaseEngine> {
-            throw InputError("this build has no builtin engine");
-          }};
+  return {
+      .name = "builtin",
+      .keys =
+          {{"calphad.tdb", Key::Type::file, nullptr, "your own TDB database, for either engine"},
+           {"calphad.phases", Key::Type::list, nullptr, "built-in engine: use only these phases"},
+           {"calphad.without", Key::Type::list, nullptr, "built-in engine: phases to leave out"}},
+      .make = [](const Settings& settings, const Scope& scope) -> std::unique_ptr<PhaseEngine> {
+        return std::make_unique<BuiltinPhases>(settings, scope);
+      }};
 }
 
 }  // namespace hteflow::studies
