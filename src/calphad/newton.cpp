@@ -194,7 +194,8 @@ bool Newton::equilibrate(std::vector<CompositionSet>& sets, PerElement& mu) {
     if (!choose_amounts(sets)) return false;
 
     const auto [least, most] = std::minmax_element(change_.begin(), change_.begin() + elements_);
-    double share = std::min(1.0, kLongestMuStep / (*most - *least));
+    const double spread = *most - *least;
+    double share = kLongestMuStep / std::max(kLongestMuStep, spread);
     for (const std::size_t k : active_)
       share = std::min(share, kLongestStep / responses_[k].aim(change_));
     double moved = 0;
@@ -208,7 +209,8 @@ bool Newton::equilibrate(std::vector<CompositionSet>& sets, PerElement& mu) {
     }
     for (std::size_t e = 0; e < elements_; ++e) mu[e] += share * change_[e];
     if (!std::isfinite(total(mu))) return false;
-    if (share == 1 && moved < tolerance_) return true;
+    // Beside a nearly perfect compound mu still moves when the site fractions hardly do.
+    if (share == 1 && moved < tolerance_ && moved * spread < 1e-9) return true;
   }
   return false;
 }

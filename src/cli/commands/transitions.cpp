@@ -70,7 +70,7 @@ class Transitions : public Subcommand {
       if (fractions_) record["fractions"] = calphad::phase_fractions(database, alloy, found);
       return record;
     } catch (const Failure& failure) {
-      return fmt::format("{}: {}", alloy.formula(), failure.what());
+      return failure.what();
     }
   }
 
