@@ -26,6 +26,14 @@ Eigen::Matrix3d from_voigt(const Voigt& elements) {
   return Eigen::Matrix3d{{v[0], v[5], v[4]}, {v[5], v[1], v[3]}, {v[4], v[3], v[2]}};
 }
 
+std::array<Eigen::Matrix3d, 5> shear_basis() {
+  std::array basis{from_voigt({1, -1, 0, 0, 0, 0}), from_voigt({1, 1, -2, 0, 0, 0}),
+                   from_voigt({0, 0, 0, 1, 0, 0}), from_voigt({0, 0, 0, 0, 1, 0}),
+                   from_voigt({0, 0, 0, 0, 0, 1})};
+  for (Eigen::Matrix3d& tensor : basis) tensor.normalize();
+  return basis;
+}
+
 Eigen::Matrix3d deformation(const Structure& from, const Structure& to) {
   return (from.cell.inverse() * to.cell).transpose();
 }

@@ -16,15 +16,6 @@ namespace {
 
 using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
 
-/// An orthonormal basis of the symmetric 3x3 tensors without trace.
-std::array<Eigen::Matrix3d, 5> shear_basis() {
-  std::array basis{from_voigt({1, -1, 0, 0, 0, 0}), from_voigt({1, 1, -2, 0, 0, 0}),
-                   from_voigt({0, 0, 0, 1, 0, 0}), from_voigt({0, 0, 0, 0, 1, 0}),
-                   from_voigt({0, 0, 0, 0, 0, 1})};
-  for (Eigen::Matrix3d& tensor : basis) tensor.normalize();
-  return basis;
-}
-
 /// The shear stiffness that springs along the shortest bonds would give, with a trace of 1. Its
 /// five eigenvalues fall into groups of 2 + 3 for a cubic lattice and 1 + 2 + 2 for a hexagonal
 /// one.

@@ -25,21 +25,38 @@ struct Sample {
   Voigt stress;
 };
 
-Sample sample_of(const Frame& reference, const Frame& strained, std::size_t number) {
+/// A function of a symmetric matrix, by its action on the eigenvalues.
+template <class Function>
+Eigen::Matrix3d applied(const Eigen::Matrix3d& symmetric, const Function& function) {
+  const Principal found = principal(symmetric);
+  const Eigen::Matrix3d directions = found.directions;
+  const Eigen::Vector3d values = found.values.unaryExpr(function);
+  return directions * values.asDiagonal() * directions.transpose();
+}
+
+Sample sample_of(const Frame& reference, const Frame& strained, Strains strains,
+                 std::size_t number) {
   if (strained.structure.symbols != reference.structure.symbols)
     throw InputError("strained cell {} does not hold the atoms of the reference", number);
+  if (!strained.stress.allFinite() || !reference.stress.allFinite())
+    throw InputError("strained cell {} or the reference has no stress", number);
   const Eigen::Matrix3d f = crystal::deformation(reference.structure, strained.structure);
-  Voigt strain = crystal::to_voigt((f.transpose() * f - Eigen::Matrix3d::Identity()) / 2);
-  strain.tail<3>() *= 2;
+  const Eigen::Matrix3d metric = f.transpose() * f;
+  const Eigen::Matrix3d back = f.inverse();
+  Eigen::Matrix3d strain = (metric - Eigen::Matrix3d::Identity()) / 2;
+  Eigen::Matrix3d stress =
+      std::abs(f.determinant()) * back * crystal::from_voigt(strained.stress) * back.transpose();
   if (!strain.allFinite() || strain.cwiseAbs().maxCoeff() > kLargestStrain)
     throw InputError("strained cell {} is {:.0f} % from the reference; the limit is {:.0f} %",
                      number, 100 * strain.cwiseAbs().maxCoeff(), 100 * kLargestStrain);
-  if (!strained.stress.allFinite() || !reference.stress.allFinite())
-    throw InputError("strained cell {} or the reference has no stress", number);
-  const Eigen::Matrix3d back = f.inverse();
-  const Eigen::Matrix3d piola =
-      std::abs(f.determinant()) * back * crystal::from_voigt(strained.stress) * back.transpose();
-  return {strain, crystal::to_voigt(piola) - reference.stress};
+  if (strains == Strains::logarithmic) {
+    const Eigen::Matrix3d lengths = applied(metric, [](double x) { return std::sqrt(x); });
+    strain = applied(metric, [](double x) { return std::log(x) / 2; });
+    stress = lengths * stress * lengths;
+  }
+  Sample sample{crystal::to_voigt(strain), crystal::to_voigt(stress) - reference.stress};
+  sample.strain.tail<3>() *= 2;
+  return sample;
 }
 
 /// How many independent directions a normal matrix of unit strains covers.
@@ -94,10 +111,11 @@ Principal principal(const Eigen::MatrixXd& symmetric) {
   return {solver.eigenvalues(), solver.eigenvectors()};
 }
 
-Fit fit_strains(const Frame& reference, const std::vector<Frame>& strained, Assume assume) {
+Fit fit_strains(const Frame& reference, const std::vector<Frame>& strained, Assume assume,
+                Strains strains) {
   std::vector<Sample> samples;
   for (std::size_t i = 0; i < strained.size(); ++i) {
-    const Sample sample = sample_of(reference, strained[i], i + 1);
+    const Sample sample = sample_of(reference, strained[i], strains, i + 1);
     if (sample.strain.norm() > kSmallestStrain) samples.push_back(sample);
   }
   const Tensor raw = assume == Assume::cubic
@@ -112,12 +130,9 @@ Fit fit_strains(const Frame& reference, const std::vector<Frame>& strained, Assu
 }
 
 Eigen::Matrix3d stretch(const Voigt& strain) {
-  Voigt doubled = strain;
-  doubled.head<3>() *= 2;
-  const Principal squared = principal(Eigen::Matrix3d::Identity() + crystal::from_voigt(doubled));
-  const Eigen::Matrix3d directions = squared.directions;
-  const Eigen::Vector3d lengths = squared.values.cwiseSqrt();
-  return directions * lengths.asDiagonal() * directions.transpose();
+  Voigt elements = strain;
+  elements.tail<3>() /= 2;
+  return applied(crystal::from_voigt(elements), [](double x) { return std::exp(x); });
 }
 
 }  // namespace hteflow::elastic

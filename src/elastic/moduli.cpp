@@ -31,6 +31,22 @@ Tensor hexagonal_projection(const Tensor& tensor) {
   return sum / 5;
 }
 
+/// The Voigt bounds are the same for a tensor as for its cubic projection `c`.
+Moduli hill_means(const chem::CubicConstants& c, double B_reuss_GPa, double G_reuss_GPa) {
+  Moduli m;
+  m.B_voigt_GPa = (c.c11_GPa + 2 * c.c12_GPa) / 3;
+  m.G_voigt_GPa = (c.c11_GPa - c.c12_GPa + 3 * c.c44_GPa) / 5;
+  m.B_reuss_GPa = B_reuss_GPa;
+  m.G_reuss_GPa = G_reuss_GPa;
+  m.B_GPa = (m.B_voigt_GPa + m.B_reuss_GPa) / 2;
+  m.G_GPa = (m.G_voigt_GPa + m.G_reuss_GPa) / 2;
+  m.E_GPa = 9 * m.B_GPa * m.G_GPa / (3 * m.B_GPa + m.G_GPa);
+  m.nu = (3 * m.B_GPa - 2 * m.G_GPa) / (2 * (3 * m.B_GPa + m.G_GPa));
+  m.pugh = m.B_GPa / m.G_GPa;
+  m.Hv_GPa = 0.92 * std::pow(1 / m.pugh, 1.137) * std::pow(m.G_GPa, 0.708);
+  return m;
+}
+
 }  // namespace
 
 bool is_stable(const Tensor& tensor) {
@@ -40,21 +56,18 @@ bool is_stable(const Tensor& tensor) {
 
 std::optional<Moduli> moduli(const Tensor& tensor) {
   if (!is_stable(tensor)) return std::nullopt;
-  const chem::CubicConstants c = cubic_projection(tensor);
-  const chem::CubicConstants s =
+  const auto [s11, s12, s44] =
       cubic_projection(symmetrised(tensor).llt().solve(Tensor::Identity()));
-  Moduli m;
-  m.B_voigt_GPa = (c.c11_GPa + 2 * c.c12_GPa) / 3;
-  m.G_voigt_GPa = (c.c11_GPa - c.c12_GPa + 3 * c.c44_GPa) / 5;
-  m.B_reuss_GPa = 1 / (3 * (s.c11_GPa + 2 * s.c12_GPa));
-  m.G_reuss_GPa = 5 / (4 * (s.c11_GPa - s.c12_GPa) + 3 * s.c44_GPa);
-  m.B_GPa = (m.B_voigt_GPa + m.B_reuss_GPa) / 2;
-  m.G_GPa = (m.G_voigt_GPa + m.G_reuss_GPa) / 2;
-  m.E_GPa = 9 * m.B_GPa * m.G_GPa / (3 * m.B_GPa + m.G_GPa);
-  m.nu = (3 * m.B_GPa - 2 * m.G_GPa) / (2 * (3 * m.B_GPa + m.G_GPa));
-  m.pugh = m.B_GPa / m.G_GPa;
-  m.Hv_GPa = 0.92 * std::pow(1 / m.pugh, 1.137) * std::pow(m.G_GPa, 0.708);
-  return m;
+  return hill_means(cubic_projection(tensor), 1 / (3 * (s11 + 2 * s12)),
+                    5 / (4 * (s11 - s12) + 3 * s44));
+}
+
+std::optional<Moduli> moduli(const chem::CubicConstants& constants) {
+  const auto [c11, c12, c44] = constants;
+  const bool stable = c11 + 2 * c12 > kSmallestStiffnessGpa && c11 - c12 > kSmallestStiffnessGpa &&
+                      c44 > kSmallestStiffnessGpa;
+  if (!stable) return std::nullopt;
+  return hill_means(constants, (c11 + 2 * c12) / 3, 5 / (4 / (c11 - c12) + 3 / c44));
 }
 
 Tensor rotated(const Tensor& tensor, const Eigen::Matrix3d& rotation) {

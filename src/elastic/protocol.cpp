@@ -212,7 +212,7 @@ class Protocol {
   Measurement finish() {
     std::vector<Frame> frames;
     for (std::optional<Frame>& frame : strained_) frames.push_back(std::move(*frame));
-    result_.fit = fit_strains(result_.reference, frames);
+    result_.fit = fit_strains(result_.reference, frames, Assume::nothing, Strains::logarithmic);
     result_.rms_displacement_A =
         crystal::displacements(ideal_, unstrained()).norm() / std::sqrt(ideal_.size());
     result_.shape_change = shape_change(ideal_, unstrained());

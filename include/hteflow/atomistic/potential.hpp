@@ -38,8 +38,17 @@ class Potential {
   std::vector<int> kinds_of(const std::vector<std::string>& symbols) const;
 };
 
+/// A potential whose energy is linear in its coefficients, so that least squares can fit them.
+class LinearPotential : public Potential {
+ public:
+  /// The derivative of the energy by each coefficient, in the order of the file; last, the part of
+  /// the energy that has no coefficient.
+  virtual std::vector<double> energy_terms(const crystal::Structure& structure) const = 0;
+};
+
 /// The potential for BCC alloys of ten refractory metals, from the text of db/refractory10.pot.
 /// Its zero of energy is the pure BCC metals. A damaged text is an InputError that names `source`.
-std::unique_ptr<Potential> load_refractory10(std::string_view text, const std::string& source);
+std::unique_ptr<LinearPotential> load_refractory10(std::string_view text,
+                                                   const std::string& source);
 
 }  // namespace hteflow::atomistic

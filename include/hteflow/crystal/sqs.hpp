@@ -46,6 +46,13 @@ void check_atoms(const std::vector<std::int64_t>& ratios, int atoms,
 Sqs search_sqs(const std::vector<std::int64_t>& ratios, int atoms, std::uint64_t seed,
                Lattice lattice = Lattice::bcc);
 
+/// The same search in a given cell of several sublattices, which exchange no atoms. The symbol of
+/// a site is its sublattice, "0", "1", ...; `counts` holds for each how many of its sites take each
+/// of its labels. Labels are numbered on through the sublattices, and one may stand for a vacancy.
+/// Every pair of unlike labels is scored on the first four shells between their sublattices.
+Sqs search_sublattices(const Structure& sites, const std::vector<std::vector<int>>& counts,
+                       std::uint64_t seed);
+
 /// Vegard's law: the volume per atom to start a relaxation from.
 double starting_volume_A3(const chem::Composition& alloy,
                           const chem::Tables& tables = chem::Tables::builtin());

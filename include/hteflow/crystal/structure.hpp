@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,9 @@ struct Frame {
 /// A symmetric tensor's six elements and back, with no factor on the shears.
 Voigt to_voigt(const Eigen::Matrix3d& tensor);
 Eigen::Matrix3d from_voigt(const Voigt& elements);
+
+/// An orthonormal basis of the symmetric tensors without trace.
+std::array<Eigen::Matrix3d, 5> shear_basis();
 
 /// The F of `Structure::deformed` that takes the cell of `from` to that of `to`.
 Eigen::Matrix3d deformation(const Structure& from, const Structure& to);

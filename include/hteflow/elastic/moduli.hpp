@@ -30,6 +30,8 @@ struct Moduli {
 bool is_stable(const Tensor& tensor);
 /// Of the symmetrised tensor; nothing if it is unstable.
 std::optional<Moduli> moduli(const Tensor& tensor);
+/// The same for a cubic crystal, in closed form.
+std::optional<Moduli> moduli(const chem::CubicConstants& constants);
 
 /// The tensor in the axes that are the rows of `rotation`.
 Tensor rotated(const Tensor& tensor, const Eigen::Matrix3d& rotation);

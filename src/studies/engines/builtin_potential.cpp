@@ -1,11 +1,19 @@
-#include "hteflow/studies/force_engine.hpp"
+#include "potential_engine.hpp"
 
 namespace hteflow::studies {
 
 EngineKind<ForceEngine> builtin_potential() {
-  return {.name = "builtin",
-          .make = [](const Settings&, const Scope&) -> std::unique_ptr<ForceEngine> {
-            throw InputError("this build has no builtin engine");
+  static constexpr auto kFile = "db/refractory10.pot";
+  return {.name = "builtin", .make = [](const Settings& settings, const Scope& scope) {
+            return make_potential_engine({.description = "interatomic potential refractory10",
+                                          .energy_kind = "mixing",
+                                          .seconds_per_atom = 4e-6,
+                                          .read = [&settings] { return settings.resource(kFile); },
+                                          .parse =
+                                              [](const std::string& text) {
+                                                return atomistic::load_refractory10(text, kFile);
+                                              }},
+                                         settings, scope);
           }};
 }
 

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "hteflow/base/random.hpp"
+#include "hteflow/crystal/neighbors.hpp"
+#include "hteflow/crystal/sqs.hpp"
+
+namespace hteflow::crystal {
+
+struct Arrangement {
+  std::vector<int> labels;  ///< of each site
+  double score = 0;
+};
+
+/// Arranges labels on the sites of one cell so that its bonds are those of a random alloy.
+class Annealer {
+ public:
+  /// The arguments are those of `search_sublattices`.
+  Annealer(const Structure& sites, const std::vector<std::vector<int>>& counts);
+
+  /// The best arrangement of one cooling from a random start. It ends early at a score of zero.
+  Arrangement anneal(std::int64_t steps, Random& random);
+  double triplet_score(const std::vector<int>& labels) const;
+
+ private:
+  /// A number for each shell. Counts are whole, so single precision holds them exactly.
+  using Shells = Eigen::Array4f;
+
+  struct Label {
+    int sublattice = 0;
+    int count = 0;
+  };
+  /// The bonds between two labels.
+  struct Pair {
+    Shells count = Shells::Zero();
+    Shells target = Shells::Zero();
+    Shells weight = Shells::Zero();
+  };
+
+  void find_shells(const Structure& sites);
+  void find_triangles(int site, const std::vector<Bond>& near, double longest_A);
+  void set_targets(const std::vector<Shells>& coordination);
+
+  void shuffle(Random& random);
+  double objective() const;
+  /// The change of the objective if two sites with different labels swapped; with `kApply`, the
+  /// counts of pairs are changed as well.
+  template <bool kApply>
+  float change(int p, int q);
+  void relabel(int site, int label);
+
+  Pair& pair(int a, int b) { return pairs_[a * kinds_ + b]; }
+
+  int size_;
+  int kinds_ = 0;
+  std::vector<Label> kind_;
+  std::vector<int> sublattice_;            ///< of each site
+  std::vector<std::vector<int>> members_;  ///< of each sublattice
+  std::vector<Shells> bonds_;              ///< between two different sites, over all images
+  std::vector<std::vector<int>> bonded_;   ///< the other sites that a site has bonds to
+  std::vector<std::array<int, 3>> triangles_;
+
+  std::vector<int> labels_;
+  std::vector<Shells> around_;  ///< for each site and label, its neighbours with that label
+  std::vector<Pair> pairs_;     ///< for a and b in either order
+};
+
+}  // namespace hteflow::crystal

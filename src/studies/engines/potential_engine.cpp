@@ -1,0 +1,187 @@
+#include "potential_engine.hpp"
+
+#include <mutex>
+
+#include "hteflow/atomistic/dynamics.hpp"
+#include "hteflow/base/text.hpp"
+#include "hteflow/crystal/formats.hpp"
+
+namespace hteflow::studies {
+namespace {
+
+constexpr auto kMeasureTask = "potential.measure";
+constexpr auto kRelaxTask = "potential.relax";
+constexpr auto kDynamicsTask = "potential.dynamics";
+
+/// Typical counts of evaluations, for forecasts.
+constexpr int kEvaluationsToMeasure = 120;
+constexpr int kEvaluationsToRelax = 60;
+/// The thermostat renews the velocities in a fifth of a picosecond.
+constexpr double kFrictionPerFs = 0.005;
+
+/// A function's value, computed at the first use by any thread.
+template <class T>
+class OnFirstUse {
+ public:
+  explicit OnFirstUse(std::function<T()> make) : make_(std::move(make)) {}
+
+  const T& operator*() const {
+    const std::scoped_lock lock(mutex_);
+    if (!value_) value_ = make_();
+    return *value_;
+  }
+
+ private:
+  std::function<T()> make_;
+  mutable std::mutex mutex_;
+  mutable std::optional<T> value_;
+};
+
+/// Keeps each relaxed cell as a frame of extended XYZ.
+class RecordingRelaxer : public atomistic::PotentialRelaxer {
+ public:
+  using PotentialRelaxer::PotentialRelaxer;
+
+  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+    std::optional<elastic::Relaxed> relaxed = PotentialRelaxer::relax(request);
+    frames += crystal::to_extxyz(relaxed->frame, {{"label", request.label}});
+    return relaxed;
+  }
+
+  std::string frames;
+};
+
+class PotentialEngine final : public ForceEngine {
+ public:
+  PotentialEngine(PotentialSource source, const Settings& settings, Scope scope)
+      : source_(std::move(source)),
+        scope_(std::move(scope)),
+        contents_(source_.read),
+        digest_([this] { return digest(*contents_); }),
+        potential_([this] { return source_.parse(*contents_); }),
+        tables_([&settings] {
+          return chem::Tables(settings.resource("db/elements.csv"),
+                              settings.resource("db/pair_enthalpies.csv"));
+        }) {}
+
+  void validate() const override {
+    if (scope_.oxides && !source_.has_oxides)
+      throw InputError("the potential {} is for metals only", potential().name());
+    potential().require(scope_.elements());
+  }
+
+  std::string provenance() const override {
+    return fmt::format("{} (parameters {:.8}), not DFT; forces under {} eV/A", source_.description,
+                       *digest_, source_.convergence.force_eV_A);
+  }
+
+  std::vector<Check> check(const fs::path&) const override {
+    try {
+      validate();
+      return {{"potential", true, provenance()}};
+    } catch (const InputError& error) {
+      return {{"potential", false, error.what()}};
+    }
+  }
+
+  Forecast forecast(int atoms) const override { return {0, cost(atoms, kEvaluationsToMeasure)}; }
+  bool is_dft() const override { return false; }
+  std::string energy_kind() const override { return source_.energy_kind; }
+
+  std::optional<Json> measure(const crystal::Structure& ideal, const elastic::Options& options,
+                              Plan& plan) const override {
+    const Json* result = need(plan, kMeasureTask, "elastic", ideal, kEvaluationsToMeasure,
+                              {{"strain", options.strain},
+                               {"free_shape", options.free_shape},
+                               {"use_symmetry", options.use_symmetry},
+                               {"max_remedies", options.max_remedies}});
+    if (!result) return std::nullopt;
+    return elastic::export_fields(result->get<elastic::Measurement>(), *tables_);
+  }
+
+  std::optional<elastic::Relaxed> relax(const elastic::Request& request,
+                                        Plan& plan) const override {
+    const Json* result = need(plan, kRelaxTask, request.label, request.start, kEvaluationsToRelax,
+                              {{"free", request.free}});
+    if (!result) return std::nullopt;
+    return elastic::Relaxed{result->at("frame").get<crystal::Frame>(),
+                            result->at("evaluations").get<int>()};
+  }
+
+  std::optional<SegmentEnd> advance(const Segment& segment, Plan& plan) const override {
+    const Json* result = need(plan, kDynamicsTask, segment.label, segment.start, segment.steps,
+                              {{"velocities", crystal::rows_to_json(segment.velocities)},
+                               {"from_K", segment.from_K},
+                               {"to_K", segment.to_K},
+                               {"steps", segment.steps},
+                               {"step_fs", segment.step_fs},
+                               {"seed", segment.seed}});
+    if (!result) return std::nullopt;
+    return SegmentEnd{result->at("frame").get<crystal::Frame>(),
+                      crystal::rows_from_json(result->at("velocities"), 3)};
+  }
+
+  Json run(const Task& task, TaskContext& context) const override {
+    const Json& input = task.input;
+    if (input.at("potential") != *digest_)
+      throw Failure("potential_changed", "the potential's file has changed since this was planned");
+    const auto start = input.at("start").get<crystal::Structure>();
+    if (task.kind == kDynamicsTask) return run_segment(start, input);
+    RecordingRelaxer relaxer(potential(), source_.convergence);
+    Json result;
+    if (task.kind == kMeasureTask) {
+      const elastic::Options options{input.at("strain"), input.at("free_shape"),
+                                     input.at("use_symmetry"), input.at("max_remedies")};
+      result = *elastic::measure(start, options, relaxer);
+    } else {
+      const elastic::Relaxed relaxed =
+          *relaxer.relax({task.label, start, input.at("free").get<elastic::Freedom>()});
+      result = {{"frame", relaxed.frame}, {"evaluations", relaxed.evaluations}};
+    }
+    context.frames += relaxer.frames;
+    return result;
+  }
+
+ private:
+  const atomistic::Potential& potential() const { return **potential_; }
+  double cost(int atoms, int evaluations) const {
+    return source_.seconds_per_atom * atoms * evaluations;
+  }
+
+  const Json* need(Plan& plan, const char* kind, const std::string& label,
+                   const crystal::Structure& start, int evaluations, Json input) const {
+    input["potential"] = *digest_;
+    input["start"] = start;
+    return plan.need({.kind = kind,
+                      .input = std::move(input),
+                      .label = label,
+                      .core_seconds = cost(start.size(), evaluations)});
+  }
+
+  Json run_segment(const crystal::Structure& start, const Json& input) const {
+    Eigen::VectorXd masses_amu(start.size());
+    for (int i = 0; i < start.size(); ++i)
+      masses_amu[i] = (*tables_).element(start.symbols[i]).mass_amu;
+    const atomistic::Motion motion = atomistic::run_dynamics(
+        potential(), start, crystal::rows_from_json(input.at("velocities"), 3), masses_amu,
+        {input.at("steps"), input.at("step_fs"), input.at("from_K"), input.at("to_K"),
+         kFrictionPerFs, input.at("seed")});
+    return {{"frame", motion.frame}, {"velocities", crystal::rows_to_json(motion.velocities)}};
+  }
+
+  PotentialSource source_;
+  Scope scope_;
+  OnFirstUse<std::string> contents_;
+  OnFirstUse<std::string> digest_;
+  OnFirstUse<std::unique_ptr<atomistic::Potential>> potential_;
+  OnFirstUse<chem::Tables> tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<ForceEngine> make_potential_engine(PotentialSource source, const Settings& settings,
+                                                   Scope scope) {
+  return std::make_unique<PotentialEngine>(std::move(source), settings, std::move(scope));
+}
+
+}  // namespace hteflow::studies
