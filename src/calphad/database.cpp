@@ -49,6 +49,12 @@ const Database& Database::builtin() {
 
 const std::string& Database::source() const { return tdb_->source; }
 
+std::vector<std::string> Database::warnings() const {
+  std::vector<std::string> result;
+  std::ranges::transform(tdb_->faults, std::back_inserter(result), &Fault::message);
+  return result;
+}
+
 Database Database::selecting(const std::vector<std::string>& only,
                              const std::vector<std::string>& without) const {
   std::vector<std::string> all;
@@ -89,10 +95,15 @@ std::vector<std::string> Database::names_of(const std::vector<std::string>& elem
 
 void Database::require(const std::vector<std::string>& elements) const {
   const auto names = names_of(elements);
-  // More elements than one equilibrium may hold are a campaign's palette; each alloy is checked
-  // again when it is solved.
-  if (names.size() > kMaxElements) return;
-  const ParameterValues defined(*tdb_, build_models(*this, names));
+  if (names.size() <= kMaxElements) {
+    const ParameterValues defined(*tdb_, build_models(*this, names));
+    return;
+  }
+  // A campaign may draw on more elements than one model holds. Each alloy is checked in full when
+  // it is solved.
+  for (std::size_t a = 0; a < elements.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) require({elements[b], elements[a]});
+  }
 }
 
 std::vector<std::string> Database::unassessed_pairs(

@@ -156,7 +156,7 @@ class Solver::State {
   bool start_afresh() {
     Hull hull(overall_, elements_);
     for (std::size_t p = 0; p < models_.size(); ++p) {
-      for (const auto& y : searches_[p].starts()) hull.add({&models_[p], y});
+      for (const auto& y : searches_[p].corners()) hull.add({&models_[p], y});
     }
     hull.solve();
     for (int round = 0; round < kMaxHullRounds; ++round) {

@@ -48,10 +48,9 @@ class Piecewise::Parser {
       result_.ranges_.push_back({upper_K, std::move(formula)});
       lower_K = upper_K;
     } while (take("Y"));
-    if (!take("N") && peek() != '\0') fail("Y or N after the temperature limit");
+    // What is left is N and a reference, or just one of them.
     if (contains(rest_, ";")) {
-      throw InputError(where_,
-                       "a formula follows the last range: is a '!' missing, or N meant as Y?");
+      throw InputError(where_, "a formula follows the last range: is a '!' or a Y missing?");
     }
   }
 

@@ -6,6 +6,8 @@
 namespace hteflow::calphad {
 namespace {
 
+constexpr double kMostVacancies = 0.15;
+
 void set_coefficients(Polynomial& polynomial, std::span<const double> values, double scale) {
   polynomial.coefficients.assign(polynomial.monomials.size(), 0);
   for (const auto& share : polynomial.shares) {
@@ -117,7 +119,7 @@ PerElement PhaseModel::atoms(std::span<const double> y) const {
 bool PhaseModel::evaporated(std::span<const double> y) const {
   std::size_t emptied = 0;
   for (std::size_t i = 0; i < sites.size(); ++i) {
-    if (y[i] > 0.5 && sites[i].species == kVacancy) ++emptied;
+    if (y[i] > kMostVacancies && sites[i].species == kVacancy) ++emptied;
   }
   return emptied == sublattices.size();
 }

@@ -110,7 +110,7 @@ struct PhaseModel {
   void set_temperature(double kelvin, std::span<const double> values);
 
   PerElement atoms(std::span<const double> y) const;
-  /// Whether mostly vacancies are left on every sublattice. No database describes such a state, and
+  /// Whether over 15 % of every sublattice is vacant. No database describes such a state, and
   /// the energy per atom of most falls without limit there.
   bool evaporated(std::span<const double> y) const;
 

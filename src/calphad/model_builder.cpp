@@ -39,33 +39,35 @@ Expansion multiplied(const Expansion& left, const Expansion& right) {
   return result;
 }
 
-/// The arrangements that one parameter of a four-sublattice phase stands for. In fcc (:F) all four
-/// sublattices are alike; in bcc (:B) the first two are, and the last two, and so are these pairs.
-std::set<Constituents> symmetric_images(const Constituents& array, char kind) {
-  std::set<Constituents> images;
-  std::array<std::size_t, 4> order{0, 1, 2, 3};
-  do {
-    if (kind == 'B' && order[0] / 2 != order[1] / 2) continue;
-    Constituents image = array;
-    for (std::size_t s = 0; s < order.size(); ++s) image[s] = array[order[s]];
-    images.insert(image);
-  } while (std::ranges::next_permutation(order).found);
-  return images;
+bool made_of(const Tdb& tdb, const std::string& name, const std::vector<std::string>& elements) {
+  const auto species = tdb.species.find(name);
+  if (species == tdb.species.end()) return name == kWildcard;
+  const auto known = [&](const auto& atom) { return std::ranges::count(elements, atom.first) > 0; };
+  return std::ranges::all_of(species->second.atoms, known);
+}
+
+void refuse_faults(const Tdb& tdb, const std::set<std::string>& used,
+                   const std::vector<std::string>& elements) {
+  for (const Fault& fault : tdb.faults) {
+    bool matters = used.contains(fault.phase) || tdb.find_phase(fault.phase) == nullptr;
+    for (const auto& sublattice : fault.constituents) {
+      for (const std::string& name : sublattice) matters = matters && made_of(tdb, name, elements);
+    }
+    if (matters) throw InputError("{}", fault.message);
+  }
 }
 
 /// The constituents of a phase that are made of `elements`; nothing if the phase cannot form.
 std::optional<Constituents> present(const Tdb& tdb, const Phase& phase,
                                     const std::vector<std::string>& elements) {
-  const auto known = [&](const auto& atom) { return std::ranges::count(elements, atom.first) > 0; };
   Constituents result;
   bool has_atoms = false;
   for (const auto& sublattice : phase.constituents) {
     auto& kept = result.emplace_back();
     for (const std::string& name : sublattice) {
-      const Species& species = tdb.species.find(name)->second;
-      if (!std::ranges::all_of(species.atoms, known)) continue;
+      if (!made_of(tdb, name, elements)) continue;
       kept.push_back(name);
-      has_atoms = has_atoms || !species.atoms.empty();
+      has_atoms = has_atoms || !tdb.species.find(name)->second.atoms.empty();
     }
     if (kept.empty()) return std::nullopt;
   }
@@ -211,13 +213,12 @@ class ModelBuilder {
 
   void add_parameters(const Phase& owner, const Layout& layout, double energy_weight,
                       double weight) {
-    const bool symmetric = (owner.kind == 'F' || owner.kind == 'B') && layout.size() >= 4;
     for (const Parameter& parameter : owner.parameters) {
       const bool is_energy = parameter.type == Parameter::Type::energy;
       const bool is_magnetic = !is_energy && parameter.type != Parameter::Type::unknown;
       if (is_magnetic && !owner.magnetism) continue;
       const double scale = is_energy ? energy_weight : weight;
-      if (!symmetric) {
+      if (!owner.symmetric()) {
         add_parameter(owner, parameter, parameter.constituents, layout, scale);
         continue;
       }
@@ -236,6 +237,7 @@ class ModelBuilder {
       };
       if (std::ranges::any_of(array[s], absent)) return;
     }
+
     if (parameter.type == Parameter::Type::unknown) {
       refuse(fmt::format("the {} parameter of line {}", parameter.type_name, parameter.line));
     }
@@ -311,14 +313,17 @@ std::vector<PhaseModel> build_models(const Database& database,
   }
   // An ordered phase holds its disordered part, which would otherwise be counted twice.
   std::set<std::string> held;
+  std::set<std::string> used;
   for (const auto& [name, constituents] : forming) {
     const Phase& phase = *tdb.find_phase(name);
+    used.insert({name, phase.disordered_part});
     const auto part = forming.find(phase.disordered_part);
     if (part == forming.end()) continue;
     const bool covers = std::ranges::includes(constituents.front(), part->second.front()) &&
                         std::ranges::includes(constituents.back(), part->second.back());
     if (covers || phase.never_disorders) held.insert(part->first);
   }
+  refuse_faults(tdb, used, elements);
   std::vector<PhaseModel> models;
   for (const auto& [name, constituents] : forming) {
     if (held.contains(name)) continue;

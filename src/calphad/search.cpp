@@ -45,34 +45,28 @@ void add_corners(const PhaseModel& model, Random& random, Starts& starts) {
   }
 }
 
-/// Half and half of two constituents, on every sublattice that takes them.
-void add_pairs(const PhaseModel& model, Starts& starts) {
+/// Each pair of constituents in a given ratio, on every sublattice that takes them.
+void add_pairs(const PhaseModel& model, double ratio, Starts& starts) {
   const auto& widest =
       *std::ranges::max_element(model.sublattices, {}, &PhaseModel::Sublattice::size);
-  if (widest.size < 3) return;
   for (std::size_t a = 0; a < std::min(widest.size, kMaxElements + 1); ++a) {
     for (std::size_t b = 0; b < a; ++b) {
-      auto& y = starts.emplace_back();
-      for (const auto& site : model.sites) {
-        const bool chosen = site.species == model.sites[widest.first + a].species ||
-                            site.species == model.sites[widest.first + b].species;
-        y.push_back(chosen ? 1 : kTrace);
+      auto& y = starts.emplace_back(model.sites.size(), kTrace);
+      for (std::size_t i = 0; i < y.size(); ++i) {
+        if (model.sites[i].species == model.sites[widest.first + a].species) y[i] = 1;
+        if (model.sites[i].species == model.sites[widest.first + b].species) y[i] = ratio;
       }
     }
   }
 }
 
-Starts starts_of(const PhaseModel& model) {
-  Random random(1);
-  Starts starts;
-  add_corners(model, random, starts);
-  add_pairs(model, starts);
-  starts.emplace_back(model.sites.size(), 1);
-  while (starts.size() % kLanes != 0) {
-    for (double& y : starts.emplace_back(model.sites.size())) y = std::exp(random.uniform(-3, 0));
+/// At least `count` fixed random states, and as many more as fill the last batch.
+void add_scatter(const PhaseModel& model, std::size_t count, Random& random, Starts& starts) {
+  for (std::size_t k = 0; k < count || starts.size() % kLanes != 0; ++k) {
+    const double depth = random.uniform(2, 12);
+    for (double& y : starts.emplace_back(model.sites.size()))
+      y = std::exp(random.uniform(-depth, 0));
   }
-  for (auto& start : starts) normalise(model, start);
-  return starts;
 }
 
 /// The value of a polynomial. `scaled_gradient` gets each derivative times its variable.
@@ -94,14 +88,27 @@ Lanes lanes_value(const Polynomial& polynomial, const std::vector<double>& coeff
 
 PhaseSearch::PhaseSearch(const PhaseModel& model)
     : model_(model),
-      starts_(starts_of(model)),
-      start_logs_(starts_.size() / kLanes * model.sites.size()),
+
       gradient_(model.variables),
       curie_gradient_(model.variables),
       moment_gradient_(model.variables),
-      candidate_{&model, starts_[0]} {
+      candidate_{&model, std::vector<double>(model.sites.size())} {
   const std::size_t n = model.sites.size();
+  Random random(1);
+  add_corners(model, random, starts_);
+  corners_ = starts_.size();
+  add_pairs(model, 1, starts_);
+  starts_.emplace_back(n, 1);
+  add_scatter(model, model.variables > n ? 12 * n : 0, random, starts_);
+  plain_batches_ = starts_.size() / kLanes;
+  if (model.magnetism) {
+    for (const double ratio : {0.05, 0.15, 0.4, 1 / 0.4, 1 / 0.15, 1 / 0.05})
+      add_pairs(model, ratio, starts_);
+    add_scatter(model, 0, random, starts_);
+  }
+  start_logs_.resize(starts_.size() / kLanes * n);
   for (std::size_t k = 0; k < starts_.size(); ++k) {
+    normalise(model, starts_[k]);
     for (std::size_t i = 0; i < n; ++i)
       start_logs_[k / kLanes * n + i][k % kLanes] = std::log(starts_[k][i]);
   }
@@ -115,6 +122,10 @@ PhaseSearch::PhaseSearch(const PhaseModel& model)
     batch->target.resize(n);
   }
 }
+
+double PhaseSearch::slack() const { return kSlack * sites_ + 1e-3; }
+
+bool PhaseSearch::magnetic() const { return model_.magnetic_bound > kNegligibleMagnetism * sites_; }
 
 void PhaseSearch::tilt(const PerElement& mu) {
   tilted_ = model_.energy.coefficients;
@@ -169,7 +180,7 @@ void PhaseSearch::evaluate(Batch& batch) {
     batch.z[site.mean] = batch.z[site.mean] + batch.z[i] * all_lanes(site.weight);
   }
   batch.height = ideal + lanes_value(model_.energy, tilted_, batch.z, gradient_);
-  if (model_.magnetic_bound > kNegligibleMagnetism * sites_) add_magnetism(batch);
+  if (magnetic()) add_magnetism(batch);
   for (std::size_t i = 0; i < model_.variables; ++i) gradient_[i] = gradient_[i] / batch.z[i];
   for (const auto& [first, size, sites] : model_.sublattices) {
     const Lanes scale = all_lanes(-1 / sites);
@@ -200,9 +211,9 @@ void PhaseSearch::add_magnetism(Batch& batch) {
 
 /// Successive substitution with a step that shrinks wherever it would go uphill. Leaves the lowest
 /// states in `best_`.
-HTEFLOW_DISPATCH void PhaseSearch::slide(std::size_t first_start) {
+HTEFLOW_DISPATCH void PhaseSearch::slide() {
   const std::size_t n = model_.sites.size();
-  for (std::size_t i = 0; i < n; ++i) best_.log_y[i] = start_logs_[first_start / kLanes * n + i];
+
   evaluate(best_);
   Lanes step = all_lanes(1);
   Lanes unrest = all_lanes(1);
@@ -243,44 +254,65 @@ bool PhaseSearch::visited(const std::vector<double>& y) const {
   return false;
 }
 
+/// Runs the batch that starts at `best_.log_y`, and follows up each end that may be below the
+/// plane.
+void PhaseSearch::explore(const PerElement& mu, Newton& newton,
+                          std::vector<CompositionSet>& found) {
+  slide();
+  std::vector<double>& y = candidate_.y;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    if (best_.unrest[lane] <= kSettled && best_.height[lane] > slack()) {
+      lowest_ = std::min<double>(lowest_, best_.height[lane]);
+      continue;
+    }
+    for (std::size_t i = 0; i < y.size(); ++i) y[i] = best_.z[i][lane];
+    if (visited(y)) continue;
+    visited_.insert(visited_.end(), y.begin(), y.end());
+    normalise(model_, y);
+    const double height = model_.evaporated(y) ? 0 : newton.descend(candidate_, mu);
+    if (!std::isfinite(height)) {
+      throw Failure("calphad", "phase {} has no finite energy at {} K", model_.phase->name,
+                    model_.T_K);
+    }
+    if (model_.evaporated(y)) {
+      lowest_ = std::min(lowest_, 0.0);  // it says nothing of how high the real states lie
+      continue;
+    }
+    visited_.insert(visited_.end(), y.begin(), y.end());
+    lowest_ = std::min(lowest_, height);
+    if (height < -kDrivingForceTolerance * total(model_.atoms(y))) found.push_back(candidate_);
+  }
+}
+
 void PhaseSearch::run(const PerElement& mu, const std::vector<CompositionSet>& touching,
                       Newton& newton, std::vector<CompositionSet>& found) {
   tilt(mu);
   if (provably_above()) return;
-  std::vector<double>& y = candidate_.y;
-  const double slack = kSlack * sites_ + 1e-3;
-  double lowest = std::numeric_limits<double>::infinity();
+  const std::size_t n = model_.sites.size();
+  lowest_ = std::numeric_limits<double>::infinity();
   visited_.clear();
   for (const CompositionSet& set : touching) {
     if (set.model != &model_ || set.amount == 0) continue;
     visited_.insert(visited_.end(), set.y.begin(), set.y.end());
-    lowest = 0;
+    lowest_ = 0;
   }
-  for (std::size_t first = 0; first < starts_.size(); first += kLanes) {
-    slide(first);
-    for (std::size_t lane = 0; lane < kLanes; ++lane) {
-      if (best_.unrest[lane] <= kSettled && best_.height[lane] > slack) {
-        lowest = std::min<double>(lowest, best_.height[lane]);
-        continue;
-      }
-      for (std::size_t i = 0; i < y.size(); ++i) y[i] = best_.z[i][lane];
-      if (visited(y) || model_.evaporated(y)) continue;
-      visited_.insert(visited_.end(), y.begin(), y.end());
-      normalise(model_, y);
-      const double height = newton.descend(candidate_, mu);
-      if (!std::isfinite(height)) {
-        throw Failure("calphad", "phase {} has no finite energy at {} K", model_.phase->name,
-                      model_.T_K);
-      }
-      if (model_.evaporated(y)) continue;
-      visited_.insert(visited_.end(), y.begin(), y.end());
-      lowest = std::min(lowest, height);
-      if (height < -kDrivingForceTolerance * total(model_.atoms(y))) found.push_back(candidate_);
-    }
+  const std::size_t known = visited_.size();
+  for (std::size_t batch = 0; batch < (magnetic() ? starts_.size() / kLanes : plain_batches_);
+       ++batch) {
+    std::copy_n(start_logs_.begin() + batch * n, n, best_.log_y.begin());
+    explore(mu, newton, found);
+  }
+  // Magnetism and ordering open narrow gaps, whose far side is only reached from close by.
+  const Lanes nudges = {-2, -1, -0.5F, -0.2F, 0.2F, 0.5F, 1, 2};
+  for (std::size_t nudged = 0; nudged < known && (magnetic() || model_.variables > n); ++nudged) {
+    for (std::size_t i = 0; i < n; ++i)
+      best_.log_y[i] = all_lanes(std::log(visited_[nudged / n * n + i]));
+    best_.log_y[nudged % n] += nudges;
+    explore(mu, newton, found);
   }
   searched_ = tilted_;
   searched_T_K_ = model_.T_K;
-  margin_ = lowest - slack;
+  margin_ = lowest_ - slack();
 }
 
 }  // namespace hteflow::calphad

@@ -14,14 +14,16 @@ inline constexpr double kDrivingForceTolerance = 1e-6;
 /// Looks for the states of one phase that lie below a plane of chemical potentials.
 ///
 /// It runs downhill from every end member, from the middle of each pair of constituents and from
-/// the centre, eight starts at a time in single precision; what ends near or below the plane is
-/// finished by Newton's method. A phase that was far above an earlier plane is passed over for as
-/// long as a bound on the change since then proves that it is still above.
+/// the centre, and from many more points in a phase that orders or is magnetic, eight starts at a
+/// time in single precision; what ends near or below the plane is finished by Newton's method. A
+/// phase that was far above an earlier plane is passed over for as long as a bound on the change
+/// since then proves that it is still above.
 class PhaseSearch {
  public:
   explicit PhaseSearch(const PhaseModel& model);
 
-  const std::vector<std::vector<double>>& starts() const { return starts_; }
+  /// The site fractions of its end members.
+  std::span<const std::vector<double>> corners() const { return {starts_.data(), corners_}; }
 
   /// Adds to `found` each distinct minimum below `mu`. The sets of `touching` that have an amount
   /// are known to lie on that plane.
@@ -38,15 +40,20 @@ class PhaseSearch {
     alignas(sizeof(Lanes)) Lanes unrest{};  ///< how far each is from being stationary
   };
 
+  bool magnetic() const;
   void tilt(const PerElement& mu);
   bool provably_above() const;
-  void slide(std::size_t first_start);
+  double slack() const;
+  void explore(const PerElement& mu, Newton& newton, std::vector<CompositionSet>& found);
+  void slide();
   void evaluate(Batch& batch);
   void add_magnetism(Batch& batch);
   bool visited(const std::vector<double>& y) const;
 
   const PhaseModel& model_;
   std::vector<std::vector<double>> starts_;
+  std::size_t corners_ = 0;
+  std::size_t plain_batches_ = 0;  ///< the rest find the narrow gaps that magnetism opens
   LaneArray start_logs_;
   double sites_ = 0;            ///< of the sublattices that mix
   double largest_entropy_ = 0;  ///< of ideal mixing, over R
@@ -62,6 +69,7 @@ class PhaseSearch {
   LaneArray gradient_;
   LaneArray curie_gradient_;
   LaneArray moment_gradient_;
+  double lowest_ = 0;
   std::vector<double> visited_;
   CompositionSet candidate_;
 };

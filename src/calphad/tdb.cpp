@@ -1,6 +1,7 @@
 #include "tdb.hpp"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <unordered_map>
 #include <utility>
@@ -263,10 +264,9 @@ class TdbReader {
     if (!owner) throw InputError(where_, "phase {} is not declared", name);
     body.remove_prefix(body.find(name) + name.size());
     // The letter of LIQUID:L is not a constituent.
-    if (owner->kind != ' ' && body.starts_with(std::string{':', owner->kind, ' '}))
+    if (body.starts_with(std::string{':', owner->kind}) && trim(body.substr(2)).starts_with(':')) {
       body.remove_prefix(2);
-    else if (body.starts_with(std::string{':', owner->kind, ':'}))
-      body.remove_prefix(2);
+    }
     Constituents array = read_constituents(body);
     if (!adding && !owner->constituents.empty()) {
       throw InputError(where_, "the constituents of {} are given twice", owner->name);
@@ -307,23 +307,42 @@ class TdbReader {
 
     const std::string_view name = before(body.substr(open + 1), ",:&");
     Phase* const owner = find_phase(name);
-    if (!owner) throw InputError(where_, "phase {} is not declared", name);
+    if (!owner) return note_fault(fmt::format("phase {} is not declared", name), name, result);
     // Neutral species of an ionic liquid are written without their cation sublattice.
     if (owner->kind == 'Y') return;
+    if (is_left_over(result.constituents)) return;
     check(result.constituents, *owner, true);
     if (*type != Parameter::Type::unknown) note_once(*owner, result);
     owner->parameters.push_back(std::move(result));
   }
 
+  /// Databases keep the parameters of molecules and ions that they have taken out. Any other
+  /// unknown
+  /// name may be a misspelt element.
+  bool is_left_over(const Constituents& array) const {
+    const auto removed = [&](const std::string& name) {
+      return name.find_first_of("+-123456789") != std::string::npos && !tdb_.species.contains(name);
+    };
+    return std::ranges::any_of(
+        array, [&](const auto& names) { return std::ranges::any_of(names, removed); });
+  }
+
+  void note_fault(const std::string& cause, std::string_view owner, const Parameter& faulty) {
+    tdb_.faults.push_back({where_.str() + ": " + cause, std::string(owner), faulty.constituents});
+  }
+
   void note_once(const Phase& owner, const Parameter& added) {
     std::string key =
         fmt::format("{} {} {}", static_cast<int>(added.type), owner.name, added.order);
-    for (const auto& sublattice : added.constituents) key.append(":").append(join(sublattice, ","));
+    const Constituents array = owner.symmetric()
+                                   ? *symmetric_images(added.constituents, owner.kind).begin()
+                                   : added.constituents;
+    for (const auto& sublattice : array) key.append(":").append(join(sublattice, ","));
     const auto [entry, is_new] = parameter_lines_.try_emplace(std::move(key), added.line);
-    if (!is_new) {
-      throw InputError(where_, "this parameter of {} is repeated; it is also on line {}",
-                       owner.name, entry->second);
-    }
+    if (is_new) return;
+    note_fault(fmt::format("this parameter of {} is repeated; it is also on line {}", owner.name,
+                           entry->second),
+               owner.name, added);
   }
 
   Tdb tdb_;
@@ -335,6 +354,18 @@ class TdbReader {
 };
 
 }  // namespace
+
+std::set<Constituents> symmetric_images(const Constituents& array, char kind) {
+  std::set<Constituents> images;
+  std::array<std::size_t, 4> order{0, 1, 2, 3};
+  do {
+    if (kind == 'B' && order[0] / 2 != order[1] / 2) continue;
+    Constituents image = array;
+    for (std::size_t s = 0; s < order.size(); ++s) image[s] = array[order[s]];
+    images.insert(image);
+  } while (std::ranges::next_permutation(order).found);
+  return images;
+}
 
 Tdb read_tdb(std::string_view text, std::string source) {
   if (text.size() > kMaxTdbBytes) {

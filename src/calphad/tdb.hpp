@@ -59,6 +59,16 @@ struct Phase {
   bool rejected = false;    ///< by the database's own default commands
   std::string unsupported;  ///< what it needs that we lack, whatever the elements
   std::size_t line = 0;
+
+  bool symmetric() const { return (kind == 'F' || kind == 'B') && sites.size() >= 4; }
+};
+
+/// A parameter that cannot be used. Large databases hold a few, so it only stops the alloys it is
+/// in.
+struct Fault {
+  std::string message;
+  std::string phase;
+  Constituents constituents;
 };
 
 /// The contents of a TDB file. All names are in upper case.
@@ -70,6 +80,7 @@ struct Tdb {
   std::vector<Phase> phases;
   std::map<std::string, std::size_t, std::less<>> phase_index;
   std::set<std::set<std::string>> assessed_pairs;
+  std::vector<Fault> faults;
 
   Location at(std::size_t line) const { return {source, line}; }
   const Phase* find_phase(std::string_view name) const {
@@ -79,6 +90,10 @@ struct Tdb {
 };
 
 Tdb read_tdb(std::string_view text, std::string source);
+
+/// The arrangements that one parameter of a symmetric phase stands for. In fcc (:F) all four
+/// sublattices are alike; in bcc (:B) the first two are, and the last two, and so are these pairs.
+std::set<Constituents> symmetric_images(const Constituents& array, char kind);
 
 /// Applies one TYPE_DEFINITION, given without its keyword, to the phases that carry its code.
 void apply_type_definition(Tdb& tdb, std::string_view body, std::size_t line);

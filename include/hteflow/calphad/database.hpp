@@ -21,6 +21,9 @@ class Database {
 
   const std::string& source() const;
 
+  /// Faults, each with its line, that are errors only for the alloys they concern.
+  std::vector<std::string> warnings() const;
+
   /// The selected phases: at first, all that the database does not reject by default.
   const std::vector<std::string>& phases() const { return phases_; }
   /// A copy that selects `only`, if that is not empty, and then leaves out `without`. An entry may

@@ -6,6 +6,7 @@
 #include "hteflow/base/files.hpp"
 #include "hteflow/calphad/database.hpp"
 #include "hteflow/cli/command.hpp"
+#include "hteflow/cli/output.hpp"
 
 namespace hteflow::cli {
 
@@ -23,6 +24,7 @@ class DatabaseOptions {
   calphad::Database load() const {
     const auto whole =
         file_.empty() ? calphad::Database::builtin() : calphad::Database(read_file(file_), file_);
+    for (const std::string& warning : whole.warnings()) Output::note("warning: " + warning);
     return whole.selecting({only_}, {without_});
   }
 

@@ -46,6 +46,7 @@ void add_site_fractions(const calphad::StablePhase& phase, Json& record) {
     return site.sublattice > 0 && site.species != "VA";
   };
   if (std::ranges::none_of(phase.sites, inner)) return;
+  record["model"] = phase.model;
   Json& sublattices = record["site_fractions"];
   for (const auto& site : phase.sites) sublattices[site.sublattice][site.species] = site.fraction;
 }

@@ -1,0 +1,26 @@
+// Sources: src/base/text.cpp src/chem/composition.cpp src/calphad/*.cpp
+// Seeds: tests/data/calphad/*.tdb db/*.tdb
+
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+
+#include "hteflow/base/error.hpp"
+#include "hteflow/calphad/equilibrium.hpp"
+
+// Whatever the reader accepts is also built into models and solved.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  try {
+    const hteflow::calphad::Database read({reinterpret_cast<const char*>(data), size}, "fuzz.tdb");
+    const auto database = size % 2 == 0 ? read : read.selecting({"FCC_4SL,GAS,LIQUID"}, {});
+    const auto alloy = hteflow::chem::Composition::parse(size % 3 == 0 ? "AlFe2Ni" : "CFe9");
+    double sum = 0;
+    for (const auto& phase : hteflow::calphad::Solver(database, alloy).at(900).phases) {
+      sum += phase.fraction;
+    }
+    if (std::isnan(sum) || std::abs(sum - 1) > 1e-9) std::abort();
+  } catch (const hteflow::Error&) {
+    return 0;
+  }
+  return 0;
+}
