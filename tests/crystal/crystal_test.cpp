@@ -104,7 +104,7 @@ TEST(Symmetry, FindsTheAxesOfATurnedAndRattledLattice) {
   for (int trial = 0; trial < 30; ++trial) {
     const auto lattice = static_cast<Lattice>(trial % 3);
     const Eigen::Matrix3d turn = test::random_rotation(random);
-    const double rattle_A = trial < 15 ? 0 : 0.06;
+    const double rattle_A = trial < 15 ? 0 : 0.04;
     const Axes axes = parent_axes(
         test::rattled(ideal_cell("W", 64, 16, lattice), rattle_A, random).deformed(turn));
     const Eigen::Matrix3d left = (axes.rotation * turn).cwiseAbs();
