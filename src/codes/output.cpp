@@ -15,17 +15,22 @@ namespace {
 /// Small enough to stay in the second-level cache between the read and the scan.
 constexpr std::size_t kChunkBytes = std::size_t{1} << 17;
 
-/// Chooses by the start of a file. One that ends within its first line could be either program's.
-std::unique_ptr<OutputReader> reader_for(std::string_view head, const StepHandler& on_step) {
-  if (contains(head, "Program PWSCF")) return pw_reader(on_step);
+/// A file that ends within its first line counts as an OUTCAR.
+std::string_view program_in(std::string_view head) {
+  if (contains(head, "Program PWSCF")) return "espresso";
   const std::string_view text = trim(head);
   const bool cut_in_first_line = std::string_view("vasp.").starts_with(text) ||
                                  std::string_view("Program PWSCF").starts_with(text);
   // Standard output has the version line too, but not at its start, and none of the rest.
-  if (cut_in_first_line || text.starts_with("vasp.") || contains(head, " POTCAR:  ") ||
-      contains(head, "NIONS ="))
-    return outcar_reader(on_step);
-  return nullptr;
+  const bool outcar = cut_in_first_line || text.starts_with("vasp.") ||
+                      contains(head, " POTCAR:  ") || contains(head, "NIONS =");
+  return outcar ? "vasp" : "";
+}
+
+std::unique_ptr<OutputReader> reader_for(std::string_view head, const StepHandler& on_step) {
+  const std::string_view program = program_in(head);
+  if (program.empty()) return nullptr;
+  return program == "vasp" ? outcar_reader(on_step) : pw_reader(on_step);
 }
 
 }  // namespace
@@ -91,6 +96,12 @@ RunOutput OutputReader::conclude(bool error, bool scf_converged) {
   }
   if (out_.status != Status::ok || (out_.tensor && !out_.tensor->allFinite())) out_.tensor.reset();
   return std::move(out_);
+}
+
+std::string_view program_of(const fs::path& path) {
+  std::string head(kChunkBytes, '\0');
+  head.resize(FileReader(path).read(head.data(), head.size()));
+  return program_in(head);
 }
 
 std::optional<RunOutput> read_output(const fs::path& path, const StepHandler& on_step) {

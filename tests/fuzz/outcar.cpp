@@ -1,5 +1,6 @@
 // Sources: src/base/text.cpp src/codes/lines.cpp src/codes/output.cpp src/codes/vasp/outcar.cpp
 // Sources: src/codes/vasp/messages.cpp src/codes/vasp/poscar.cpp src/codes/espresso/pw_output.cpp
+// Sources: src/base/files.cpp src/chem/composition.cpp
 // Seeds: tests/data/dft/*.OUTCAR tests/data/dft/*.out
 
 #include <cstdint>

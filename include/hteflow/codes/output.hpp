@@ -77,6 +77,9 @@ struct RunOutput {
 
 using StepHandler = std::function<void(const Step&)>;
 
+/// "vasp" or "espresso" if the start of the file is that of its output; otherwise empty.
+std::string_view program_of(const fs::path& path);
+
 /// Reads a plain or gzipped output of either program in one pass and constant memory. Nothing if
 /// the file is something else.
 std::optional<RunOutput> read_output(const fs::path& path, const StepHandler& on_step = {});

@@ -25,6 +25,7 @@ constexpr auto kPwSettings = std::to_array<Phrase>({
     {"number of Kohn-Sham states", "nbnd"},
     {"number of k points", "kpoints"},
     {"Exchange-correlation", "functional"},
+    {"press convergence thresh", "press_conv_thr"},
 });
 
 /// A phrase, and the name of the complaint.

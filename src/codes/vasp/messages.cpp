@@ -62,6 +62,10 @@ constexpr auto kMessages = std::to_array<Message>({
 
 constexpr std::size_t kMaxBoxText = 2000;
 
+const Message& message_named(std::string_view name) {
+  return *std::ranges::find(kMessages, name, &Message::name);
+}
+
 }  // namespace
 
 void MessageScanner::scan(std::string_view line) {
@@ -72,6 +76,7 @@ void MessageScanner::scan(std::string_view line) {
     scan_box(trim(line));
   } else {
     box_.clear();
+    saw_iterations_ = saw_iterations_ || line.starts_with("DAV:") || line.starts_with("RMM:");
     match(line);
   }
 }
@@ -99,6 +104,18 @@ void MessageScanner::match(std::string_view text) {
     fatal_ = true;
     if (error_text_.empty()) error_text_ = text;
   }
+}
+
+void MessageScanner::adopt(const std::vector<std::string>& names, const std::string& error_text) {
+  if (error_text_.empty()) error_text_ = error_text;
+  for (const std::string& name : names) match(message_named(name).phrase);
+}
+
+std::vector<std::string> MessageScanner::by_severity() const {
+  std::vector<std::string> names = names_;
+  std::ranges::stable_sort(names, std::greater(),
+                           [](const std::string& name) { return message_named(name).severity; });
+  return names;
 }
 
 void MessageScanner::scan_file(const fs::path& path) {

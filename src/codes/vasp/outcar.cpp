@@ -121,13 +121,21 @@ class OutcarReader final : public OutputReader {
       messages_ = {};
       counts_.clear();
       in_header_ = last_converged_ = true;
-      in_footer_ = has_energy_ = said_unconverged_ = false;
+      in_footer_ = counts_spill_ = has_energy_ = said_unconverged_ = false;
     }
-    out_.version = version.substr(0, version.find(' '));
+    // The date of the build may follow the third number without a blank.
+    std::size_t end = 0;
+    for (int part = 0; part < 3 && end < version.size(); ++part)
+      end = std::min(version.find_first_of(". ", end + 1), version.size());
+    out_.version = version.substr(0, std::min(end, version.find(' ')));
   }
 
   void header_line(std::string_view line) {
-    if (line.starts_with("TITEL")) {
+    if (line.starts_with("Dimension of arrays") || line.starts_with("NGX,Y,Z")) {
+      counts_spill_ = line[0] == 'D' && !counts_.empty();
+    } else if (counts_spill_ || line.starts_with("ions per type")) {
+      count_line(line);
+    } else if (line.starts_with("TITEL")) {
       const std::string_view title =
           trim(line.substr(std::min(line.find('='), line.size() - 1) + 1));
       if (out_.potentials.size() < kMaxSpecies) out_.potentials.emplace_back(title);
@@ -135,10 +143,6 @@ class OutcarReader final : public OutputReader {
       const double enmax = number_after(line, "=");
       if (enmax > 0 && !(enmax < out_.number("ENMAX")))
         out_.settings["ENMAX"] = std::to_string(enmax);
-    } else if (line.starts_with("ions per type")) {
-      counts_.clear();
-      for (const std::string_view word : split_words(line))
-        if (const auto count = parse_integer(word)) counts_.push_back(*count);
     } else if (line.starts_with("generate k-points for:")) {
       const auto words = split_words(line.substr(22));
       out_.settings["mesh"] = join({words.begin(), words.end()}, "x");
@@ -147,6 +151,14 @@ class OutcarReader final : public OutputReader {
     } else if (!line.starts_with("SYSTEM") && !line.starts_with("POSCAR") && line[0] != '|') {
       setting_line(line);
     }
+  }
+
+  /// The format has room for ten counts. Fortran then starts it again, so the rest appear as a
+  /// second NKPTS, NBANDS, NIONS and so on.
+  void count_line(std::string_view line) {
+    for (const std::string_view word : split_words(line))
+      if (const auto count = parse_integer(word); count && counts_.size() < kMaxSpecies)
+        counts_.push_back(*count);
   }
 
   /// VASP 6 copies INCAR to the top of the file; the values in force come later and replace those.
@@ -250,7 +262,6 @@ class OutcarReader final : public OutputReader {
     has_energy_ = said_unconverged_ = false;
   }
 
-  /// The list of counts stops after ten species in some versions; the ions then stay unnamed.
   void name_ions() {
     if (counts_.size() != out_.potentials.size()) return;
     std::vector<std::string> symbols;
@@ -271,6 +282,7 @@ class OutcarReader final : public OutputReader {
   Block block_ = Block::none;
   int row_ = 0;
   bool in_header_ = true;
+  bool counts_spill_ = false;
   bool in_box_ = false;
   bool in_footer_ = false;
   bool has_energy_ = false;

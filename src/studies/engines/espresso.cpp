@@ -1,12 +1,16 @@
-#include "hteflow/studies/force_engine.hpp"
+#include "dft_engine.hpp"
+#include "hteflow/codes/espresso/program.hpp"
 
 namespace hteflow::studies {
 
 EngineKind<ForceEngine> espresso_engine() {
-  return {.name = "espresso",
-          .make = [](const Settings&, const Scope&) -> std::unique_ptr<ForceEngine> {
-            throw InputError("this build has no espresso engine");
-          }};
+  EngineKind<ForceEngine> kind = DftEngine::kind("espresso", codes::espresso::keys());
+  kind.make = [](const Settings& settings, const Scope& scope) {
+    return std::make_unique<DftEngine>(
+        codes::espresso::make_program(settings, DftEngine::material(scope)), scope,
+        codes::Series::Method::strains);
+  };
+  return kind;
 }
 
 }  // namespace hteflow::studies

@@ -1,12 +1,17 @@
-#include "hteflow/studies/force_engine.hpp"
+#include "dft_engine.hpp"
+#include "hteflow/codes/vasp/program.hpp"
 
 namespace hteflow::studies {
 
 EngineKind<ForceEngine> vasp_engine() {
-  return {.name = "vasp",
-          .make = [](const Settings&, const Scope&) -> std::unique_ptr<ForceEngine> {
-            throw InputError("this build has no vasp engine");
-          }};
+  EngineKind<ForceEngine> kind = DftEngine::kind("vasp", codes::vasp::keys());
+  kind.make = [](const Settings& settings, const Scope& scope) {
+    using enum codes::Series::Method;
+    return std::make_unique<DftEngine>(
+        codes::vasp::make_program(settings, DftEngine::material(scope)), scope,
+        settings.text("vasp.method") == "strains" ? strains : finite_differences);
+  };
+  return kind;
 }
 
 }  // namespace hteflow::studies

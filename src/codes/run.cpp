@@ -1,0 +1,270 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+#include "hteflow/base/process.hpp"
+#include "hteflow/base/text.hpp"
+#include "hteflow/codes/program.hpp"
+#include "watch.hpp"
+
+namespace hteflow::codes {
+namespace {
+
+constexpr const char* kErrorsFile = "stderr";
+/// Holds the checkpoint that an attempt took over from a killed one.
+constexpr const char* kInheritedFile = "inherited.json";
+/// Programs print lattice vectors with as few as six decimals, in units of the first.
+constexpr double kCellToleranceA = 2e-4;
+constexpr std::uintmax_t kSmallFileBytes = 16 << 10;
+
+/// Programs want the atoms of one element together; callers want their own order back.
+class AtomOrder {
+ public:
+  explicit AtomOrder(const crystal::Structure& structure)
+      : grouped_(structure.size()), restored_(grouped_) {
+    const std::vector<std::string> species = species_of(structure);
+    std::iota(grouped_.begin(), grouped_.end(), 0);
+    std::ranges::stable_sort(grouped_, {}, [&](int atom) {
+      return std::ranges::find(species, structure.symbols[atom]);
+    });
+    for (int i = 0; i < structure.size(); ++i) restored_[grouped_[i]] = i;
+  }
+
+  void group(crystal::Structure& structure, crystal::Vectors& vectors) const {
+    apply(grouped_, structure, vectors);
+  }
+  void restore(crystal::Structure& structure, crystal::Vectors& vectors) const {
+    apply(restored_, structure, vectors);
+  }
+
+ private:
+  static void apply(const std::vector<int>& from, crystal::Structure& structure,
+                    crystal::Vectors& vectors) {
+    const crystal::Structure old = structure;
+    const crystal::Vectors old_vectors = vectors;
+    for (int i = 0; i < old.size(); ++i) {
+      structure.symbols[i] = old.symbols[from[i]];
+      structure.positions.row(i) = old.positions.row(from[i]);
+      if (vectors.rows() > 0) vectors.row(i) = old_vectors.row(from[i]);
+    }
+  }
+
+  std::vector<int> grouped_;
+  std::vector<int> restored_;
+};
+
+bool resumable(Job job) { return job == Job::ions || job == Job::cell || job == Job::dynamics; }
+
+bool same_cell(const crystal::Structure& a, const crystal::Structure& b) {
+  return (a.cell - b.cell).cwiseAbs().maxCoeff() < kCellToleranceA;
+}
+
+/// One attempt in one folder. The deck's atoms are grouped.
+class Attempt {
+ public:
+  Attempt(const Program& program, const Deck& deck, fs::path folder)
+      : program_(&program), deck_(&deck), folder_(std::move(folder)) {}
+
+  void read() {
+    const fs::path plain = folder_ / program_->files().output;
+    const fs::path file = fs::exists(plain) ? plain : fs::path(plain) += ".gz";
+    if (!fs::exists(file)) return;
+    const auto keep_strained = [this](const Step& step) {
+      if (deck_->job == Job::tensor && (step.cell - deck_->structure.cell).norm() > kCellToleranceA)
+        strained_.push_back(step);
+    };
+    output_ = read_output(file, keep_strained).value_or(RunOutput{});
+  }
+
+  /// This attempt's own, or else the one that it inherited.
+  std::optional<Checkpoint> checkpoint() const {
+    if (!resumable(deck_->job)) return std::nullopt;
+    std::optional<Checkpoint> inherited;
+    if (fs::exists(folder_ / kInheritedFile))
+      inherited = Json::parse(read_file(folder_ / kInheritedFile)).get<Checkpoint>();
+    std::optional<Checkpoint> own = program_->checkpoint(folder_, output_);
+    if (!own || output_.ionic_steps == 0 || !plausible(*own)) return inherited;
+    own->structure.symbols = deck_->structure.symbols;
+    if (deck_->job != Job::cell) own->structure.cell = deck_->structure.cell;
+    own->steps = output_.ionic_steps + (inherited ? inherited->steps : 0);
+    return own;
+  }
+
+  Outcome judge(Watch::Reason killed_for, int cores) const {
+    Outcome outcome;
+    Verdict& verdict = outcome.verdict;
+    verdict.version = output_.version;
+    verdict.evaluations = output_.ionic_steps;
+    verdict.checkpoint = checkpoint();
+    verdict.facts["cores"] = cores;
+    program_->diagnose(*deck_, folder_, output_, verdict);
+    if (output_.status != Status::ok) add_ending(killed_for, verdict);
+    if (verdict.symptoms.empty()) take_result(outcome);
+    if (verdict.symptoms.empty() && deck_->job != Job::dynamics) verdict.checkpoint.reset();
+    return outcome;
+  }
+
+  void tidy() const {
+    const RunFiles& files = program_->files();
+    const std::vector<std::string> keep = program_->settings().list(program_->key("keep"));
+    fs::remove(folder_ / files.stop);
+    for (const std::string& name : files.secret) fs::remove(folder_ / name);
+    for (const std::string& name : files.bulky)
+      if (std::ranges::find(keep, name) == keep.end()) fs::remove_all(folder_ / name);
+    const std::vector<fs::path> left(fs::directory_iterator(folder_), {});
+    for (const fs::path& file : left) {
+      if (!fs::is_regular_file(file) || file.extension() == ".gz" || file.extension() == ".json")
+        continue;
+      const std::string name = file.filename().string();
+      if (fs::is_empty(file)) {
+        fs::remove(file);
+      } else if (name == files.output ||
+                 (fs::file_size(file) > kSmallFileBytes && name != files.progress)) {
+        gzip_file(file);
+      }
+    }
+  }
+
+ private:
+  bool plausible(const Checkpoint& found) const {
+    const crystal::Structure& start = deck_->structure;
+    if (found.structure.size() != start.size()) return false;
+    if (deck_->job == Job::dynamics && found.velocities.rows() != start.size()) return false;
+    if (deck_->job != Job::cell) return same_cell(found.structure, start);
+    return std::abs(std::log2(found.structure.volume() / start.volume())) < 1;
+  }
+
+  /// Says how a run that is not `ok` ended, after whatever the program complained of.
+  void add_ending(Watch::Reason killed_for, Verdict& verdict) const {
+    std::vector<std::string>& symptoms = verdict.symptoms;
+    const auto has = [&](std::string_view symptom) {
+      return std::ranges::count(symptoms, symptom) > 0;
+    };
+    if (has("fatal_error") || (killed_for == Watch::Reason::doomed && !symptoms.empty())) return;
+    if (output_.status == Status::stopped || killed_for == Watch::Reason::out_of_time ||
+        has("time_limit")) {
+      symptoms = {verdict.checkpoint ? "time_limit" : "too_slow"};
+    } else if (killed_for == Watch::Reason::frozen) {
+      symptoms.emplace_back("frozen");
+    } else if (output_.version.empty()) {
+      symptoms.emplace_back("no_output");
+    } else if (output_.status == Status::truncated) {
+      symptoms.emplace_back("killed");
+    } else {
+      symptoms.emplace_back(output_.status == Status::error ? "fatal_error" : name(output_.status));
+    }
+    if (verdict.detail.empty() && output_.status == Status::truncated) {
+      const std::string errors = read_tail(folder_ / kErrorsFile, 3);
+      const std::string words =
+          errors.empty() ? read_tail(folder_ / program_->files().log, 1) : errors;
+      const auto parts = split_words(words);
+      verdict.detail = join({parts.begin(), parts.end()}, " ").substr(0, 300);
+    }
+  }
+
+  void take_result(Outcome& outcome) const {
+    Verdict& verdict = outcome.verdict;
+    std::optional<crystal::Frame> frame = output_.frame(*output_.result());
+    if (!frame || (deck_->job == Job::tensor && !output_.tensor) ||
+        (deck_->job == Job::dynamics && !verdict.checkpoint)) {
+      verdict.symptoms = {"unreadable"};
+      verdict.detail = join(output_.warnings, ", ");
+      return;
+    }
+    const bool fixed = deck_->job != Job::cell;
+    if (frame->structure.symbols != deck_->structure.symbols ||
+        (fixed && !same_cell(frame->structure, deck_->structure))) {
+      verdict.symptoms = {"wrong_cell"};
+      return;
+    }
+    if (fixed) frame->structure.cell = deck_->structure.cell;
+    verdict.frame = frame;
+    if (output_.tensor) verdict.tensor = *output_.tensor;
+    verdict.basis_volume_A3 = program_->basis_volume_A3(output_);
+    outcome.frames = {*frame};
+    for (const Step& step : strained_)
+      if (auto strained = output_.frame(step)) outcome.frames.push_back(std::move(*strained));
+  }
+
+  const Program* program_;
+  const Deck* deck_;
+  fs::path folder_;
+  RunOutput output_;
+  std::vector<Step> strained_;
+};
+
+/// The deck, continued from where a killed attempt had got to.
+Deck take_over(const Program& program, Deck deck, const Site& site) {
+  if (site.previous_folder.empty() || !fs::is_directory(site.previous_folder)) return deck;
+  Attempt previous(program, deck, site.previous_folder);
+  previous.read();
+  const std::optional<Checkpoint> checkpoint = previous.checkpoint();
+  if (checkpoint) write_file(site.folder / kInheritedFile, dump(*checkpoint));
+  previous.tidy();
+  if (checkpoint) resume(deck, *checkpoint);
+  return deck;
+}
+
+Command command_for(const Program& program, const Site& site) {
+  Command command{.argv = site.launcher,
+                  .directory = site.folder,
+                  .output = site.folder / program.files().log,
+                  .errors = site.folder / kErrorsFile};
+  std::ranges::copy(program.settings().list(program.key("command")),
+                    std::back_inserter(command.argv));
+  std::ranges::copy(program.files().arguments, std::back_inserter(command.argv));
+  // Every core has an MPI rank already.
+  for (const char* variable : {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"})
+    if (!std::getenv(variable)) command.environment.emplace(variable, "1");
+  return command;
+}
+
+/// Tidies a folder however the run ends, so that no licensed file stays in it.
+Outcome execute(const Program& program, const Deck& deck, const Site& site) {
+  Attempt attempt(program, deck, site.folder);
+  Outcome outcome;
+  try {
+    program.write(take_over(program, deck, site), site.folder, false);
+    Watch watch(program, site, resumable(deck.job));
+    run_process(command_for(program, site), std::ref(watch));
+    attempt.read();
+    outcome = attempt.judge(watch.reason(), site.cores);
+  } catch (...) {
+    attempt.tidy();
+    throw;
+  }
+  attempt.tidy();
+  return outcome;
+}
+
+}  // namespace
+
+Outcome run(const Program& program, const Deck& deck, const Site& site) {
+  const AtomOrder order(deck.structure);
+  Deck grouped = deck;
+  order.group(grouped.structure, grouped.velocities);
+  if (site.dry_run) {
+    program.write(grouped, site.folder, true);
+    return {};
+  }
+  try {
+    program.require_potentials(species_of(deck.structure));
+  } catch (const InputError& error) {
+    throw Failure("potentials", "{}", error.what());
+  }
+  if (program.sources(species_of(deck.structure)) != deck.sources)
+    throw Failure("potentials", "a potential or a template has changed since the run was planned");
+
+  Outcome outcome = execute(program, grouped, site);
+  Verdict& verdict = outcome.verdict;
+  if (verdict.frame) order.restore(verdict.frame->structure, verdict.frame->forces);
+  if (verdict.checkpoint)
+    order.restore(verdict.checkpoint->structure, verdict.checkpoint->velocities);
+  for (crystal::Frame& frame : outcome.frames) order.restore(frame.structure, frame.forces);
+  if (!verdict.symptoms.empty())
+    write_file(site.folder / "repair.txt", repair(deck, verdict, program.repairs()).summary + '\n');
+  return outcome;
+}
+
+}  // namespace hteflow::codes

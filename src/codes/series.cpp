@@ -1,0 +1,221 @@
+#include "hteflow/codes/series.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "hteflow/base/error.hpp"
+
+namespace hteflow::codes {
+namespace {
+
+using crystal::Frame;
+using crystal::Structure;
+
+constexpr int kMaxCellPasses = 6;
+constexpr int kMaxVolumePasses = 12;
+constexpr int kMaxAmendments = 4;
+/// Plane waves chosen for a cell this near in volume leave no Pulay stress that matters.
+constexpr double kBasisVolumeChange = 0.002;
+/// Steps in the basis can keep a stress above the tolerance. The fit subtracts it, and the row
+/// shows it.
+constexpr double kStubbornStressFactor = 5;
+constexpr double kLargeForceEvA = 0.05;
+
+/// Thrown through the protocol when a repair has changed the method of all runs.
+struct Amended : std::exception {};
+
+std::string pass_label(const std::string& label, int pass) {
+  return pass == 1 ? label : fmt::format("{}-pass{}", label, pass);
+}
+
+}  // namespace
+
+double Series::tolerance_GPa() const {
+  return program_->settings().number(program_->key("stress_tolerance_GPa"));
+}
+
+Deck Series::deck_for(Job job, const Structure& structure) {
+  Deck deck = program_->deck(job, structure);
+  // A mesh chosen anew for each strained cell could change, and put a step into the stress.
+  if (!mesh_) mesh_ = deck.mesh;
+  deck.mesh = *mesh_;
+  for (const auto& [tag, value] : amended_tags_) deck.tags[tag] = value;
+  deck.amendable = amendable_ && round_ < kMaxAmendments;
+  return deck;
+}
+
+std::optional<Verdict> Series::solve(Deck deck, const std::string& label) {
+  const std::string stem = round_ == 0 ? label : fmt::format("set{}-{}", round_ + 1, label);
+  while (true) {
+    const std::size_t tries = deck.history.size();
+    std::optional<Verdict> verdict =
+        runner_(deck, tries == 0 ? stem : fmt::format("{}-repair{}", stem, tries));
+    if (!verdict) break;
+    ++runs_;
+    evaluations_ += verdict->evaluations;
+    if (verdict->symptoms.empty()) {
+      version_ = verdict->version;
+      return verdict;
+    }
+    Repair next = repair(deck, *verdict, program_->repairs());
+    // Of two runs that call for new settings the first in order decides, not the first to end.
+    if (next.amends && waiting_) break;
+    repairs_.push_back(fmt::format("{} {}", stem, next.summary));
+    if (next.amends) {
+      amend(deck, next.deck);
+      throw Amended();
+    }
+    deck = std::move(next.deck);
+  }
+  waiting_ = true;
+  return std::nullopt;
+}
+
+void Series::amend(const Deck& before, const Deck& after) {
+  for (const std::string& tag : program_->repairs().shared_tags) {
+    const auto value = after.tags.find(tag);
+    if (value == after.tags.end()) continue;
+    if (!before.tags.contains(tag) || before.tags.at(tag) != value->second)
+      amended_tags_[tag] = value->second;
+  }
+
+  mesh_ = after.mesh;
+  largest_force_eV_A_ = 0;
+  ++round_;
+}
+
+std::optional<Frame> Series::solve_for_frame(Job job, const Structure& start,
+                                             const std::string& label) {
+  std::optional<Verdict> verdict = solve(deck_for(job, start), label);
+  return verdict ? std::move(verdict->frame) : std::nullopt;
+}
+
+/// A run keeps the plane waves of its first cell, so the stress of its last is false until a run
+/// hardly changes the volume.
+std::optional<Frame> Series::relax_cell(Structure start, const std::string& label) {
+  for (int pass = 1;; ++pass) {
+    std::optional<Verdict> verdict = solve(deck_for(Job::cell, start), pass_label(label, pass));
+    if (!verdict) return std::nullopt;
+    Frame& frame = *verdict->frame;
+    const double change = std::abs(frame.structure.volume() / verdict->basis_volume_A3 - 1);
+    const double stress = frame.stress.cwiseAbs().maxCoeff();
+    // The first pass may also have changed the shape, which the volume does not show.
+    const bool fresh_basis = change < (pass == 1 ? 1e-9 : kBasisVolumeChange);
+    // If the program's own criterion is met at once, another pass would do the same.
+    const bool stuck = (frame.structure.cell - start.cell).norm() < 1e-6;
+    const bool last = pass == kMaxCellPasses;
+    if (fresh_basis && (stuck || stress < tolerance_GPa() * (last ? kStubbornStressFactor : 1)))
+      return std::move(frame);
+    if (last)
+      throw Failure("cell_unconverged",
+                    "after {} relaxations the volume still moves by {:.2f} % and the stress is "
+                    "{:.2f} GPa; raise the cutoff",
+                    pass, 100 * change, stress);
+    start = std::move(frame.structure);
+  }
+}
+
+/// Not every version of the programs can hold the shape, so the volume is found from outside, by
+/// the secant method on the pressure of fixed cells. Each has its own plane waves.
+std::optional<Frame> Series::relax_volume(Structure start, const std::string& label) {
+  double modulus_GPa = 180;
+  double last_step = 0;  // in the logarithm of the volume
+  double last_pressure = 0;
+  std::optional<Frame> best;
+  const auto pressure_of = [](const Frame& frame) { return -frame.stress.head<3>().mean(); };
+  for (int pass = 1; pass <= kMaxVolumePasses; ++pass) {
+    std::optional<Frame> frame = solve_for_frame(Job::ions, start, pass_label(label, pass));
+    if (!frame) return std::nullopt;
+    const double pressure = pressure_of(*frame);
+    if (std::abs(pressure) < tolerance_GPa() / 2) return frame;
+    // Ions that rearrange can give a slope that is no modulus.
+    if (pass > 1 && (last_pressure - pressure) / last_step > 0)
+      modulus_GPa = std::clamp((last_pressure - pressure) / last_step, 10.0, 1000.0);
+    last_step = std::clamp(pressure / modulus_GPa, -0.08, 0.08);
+    last_pressure = pressure;
+    start = frame->structure.deformed(std::exp(last_step / 3) * Eigen::Matrix3d::Identity());
+    if (!best || std::abs(pressure) < std::abs(pressure_of(*best))) best = std::move(frame);
+  }
+  if (std::abs(pressure_of(*best)) < kStubbornStressFactor * tolerance_GPa()) return best;
+  throw Failure("cell_unconverged", "after {} volumes the pressure is still {:.2f} GPa",
+                kMaxVolumePasses, pressure_of(*best));
+}
+
+std::optional<elastic::Relaxed> Series::relax(const elastic::Request& request) {
+  using elastic::Freedom;
+  const int before = evaluations_;
+  std::optional<Frame> frame;
+  if (request.free == Freedom::cell) {
+    frame = relax_cell(request.start, request.label);
+  } else if (request.free == Freedom::volume) {
+    frame = relax_volume(request.start, request.label);
+  } else {
+    frame = solve_for_frame(request.free == Freedom::ions ? Job::ions : Job::point, request.start,
+                            request.label);
+  }
+  if (!frame) return std::nullopt;
+  largest_force_eV_A_ = std::max(largest_force_eV_A_, frame->forces.rowwise().norm().maxCoeff());
+  return elastic::Relaxed{std::move(*frame), evaluations_ - before};
+}
+
+std::optional<elastic::Measurement> Series::differentiate(const Structure& ideal,
+                                                          const elastic::Options& options) {
+  const Structure turned = ideal.deformed(crystal::parent_axes(ideal).rotation);
+  const auto reference =
+      relax({"reference", turned,
+             options.free_shape ? elastic::Freedom::cell : elastic::Freedom::volume});
+  if (!reference) return std::nullopt;
+  std::optional measurement = elastic::imported(reference->frame, {});
+  measurement->rms_displacement_A =
+      crystal::displacements(turned, reference->frame.structure).norm() / std::sqrt(ideal.size());
+  const std::optional<Verdict> verdict =
+      solve(deck_for(Job::tensor, measurement->reference.structure), "tensor");
+  if (!verdict) return std::nullopt;
+  measurement->fit = fit_of_tensor(*verdict->tensor);
+  return measurement;
+}
+
+std::optional<Json> Series::measure(const Structure& ideal, const elastic::Options& options,
+                                    Method method) {
+  amendable_ = true;
+  while (true) {
+    try {
+      auto measurement = method == Method::strains ? elastic::measure(ideal, options, *this)
+                                                   : differentiate(ideal, options);
+      if (!measurement) return std::nullopt;
+      measurement->evaluations = evaluations_;
+      return columns(*measurement, method);
+    } catch (const Amended&) {
+      waiting_ = false;
+    }
+  }
+}
+
+Json Series::columns(const elastic::Measurement& measurement, Method method) const {
+  Json row = elastic::export_fields(measurement);
+  if (method == Method::finite_differences) row["fit_residual_GPa"] = nullptr;
+  const std::vector<std::string> elements = species_of(measurement.reference.structure);
+  if (amended()) row["flags"].push_back("settings_repaired");
+  if (program_->low_cutoff(elements)) row["flags"].push_back("low_cutoff");
+
+  add_force_columns(row, largest_force_eV_A_);
+  row["cutoff_eV"] = program_->cutoff_eV(program_->tags(Job::ions, elements));
+  row["kpoint_mesh"] = mesh_->str();
+  row["potentials"] = program_->potential_names(elements);
+  row["code_version"] = version_;
+  row["runs"] = runs_;
+  row["repairs"] = repairs_;
+  return row;
+}
+
+void add_force_columns(Json& row, double largest_force_eV_A) {
+  if (largest_force_eV_A > kLargeForceEvA) row["flags"].push_back("residual_forces");
+  row["residual_force_eV_A"] = largest_force_eV_A;
+}
+
+elastic::Fit fit_of_tensor(const elastic::Tensor& printed) {
+  return {(printed + printed.transpose()) / 2, 0,
+          (printed - printed.transpose()).cwiseAbs().maxCoeff()};
+}
+
+}  // namespace hteflow::codes

@@ -1,0 +1,339 @@
+#include "hteflow/codes/vasp/program.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <mutex>
+
+#include "hteflow/base/table.hpp"
+#include "hteflow/base/template.hpp"
+#include "hteflow/base/text.hpp"
+#include "hteflow/chem/composition.hpp"
+#include "hteflow/codes/vasp/messages.hpp"
+#include "hteflow/codes/vasp/poscar.hpp"
+#include "hteflow/codes/vasp/potcar.hpp"
+#include "hteflow/crystal/formats.hpp"
+
+namespace hteflow::codes::vasp {
+namespace {
+
+constexpr double kLargestRiseEvPerAtom = 1;
+
+/// They share the work among the cores and leave the numbers alone.
+constexpr auto kParallelTags = std::to_array<std::string_view>(
+    {"NCORE", "NPAR", "KPAR", "NSIM", "LPLANE", "LSCALU", "LSCALAPACK"});
+/// In finite differences and dynamics these mean something else than in a relaxation.
+constexpr auto kRelaxationTags =
+    std::to_array<std::string_view>({"IBRION", "NSW", "POTIM", "EDIFFG"});
+
+template <class List>
+bool listed(const List& list, std::string_view item) {
+  return std::ranges::find(list, item) != list.end();
+}
+
+struct Choice {
+  std::string label;
+  double enmax_eV = 0;  ///< 0 if unknown
+  std::string source;   ///< title and digest, once the file has been read
+};
+
+class Vasp final : public Program {
+ public:
+  Vasp(const Settings& settings, Material material)
+      : Program("vasp", settings, material),
+        repairs_(repair_table(static_cast<int>(settings.integer("vasp.max_repairs")))) {}
+
+  std::string title() const override {
+    return "VASP, recommended PAW-PBE potentials" + chosen_potentials();
+  }
+
+  void validate(const std::vector<std::string>& elements) const override {
+    for (const Job job : {Job::point, Job::ions, Job::cell, Job::tensor, Job::dynamics})
+      tags(job, elements);
+    for (const auto& [element, label] : settings().map("vasp.potentials")) {
+      if (chem::atomic_number(element) == 0 || element_of_label(label) != element ||
+          label.find_first_of("/ \n") != std::string::npos)
+        settings().reject(
+            "vasp.potentials",
+            fmt::format("'{}' is not a potential of an element '{}'", label, element));
+    }
+    if (!low_cutoff(elements) || settings().flag("vasp.allow_low_cutoff")) return;
+    const Choice hardest = hardest_of(elements);
+    settings().reject(
+        "vasp.incar",
+        fmt::format("ENCUT = {:g} gives false stresses: {} has ENMAX = {:g} eV and needs at least "
+                    "{:.0f} eV; "
+                    "raise ENCUT, or set vasp.allow_low_cutoff",
+                    cutoff_eV(tags(Job::ions, elements)), hardest.label, hardest.enmax_eV,
+                    std::ceil(kCutoffFactor * hardest.enmax_eV - 1e-6)));
+  }
+
+  void require_potentials(const std::vector<std::string>& elements) const override {
+    if (!settings().has("vasp.potcars"))
+      throw InputError(
+          "there is no POTCAR library: set vasp.potcars, or VASP_PP_PATH before submit");
+    sources(elements);
+  }
+
+  bool low_cutoff(const std::vector<std::string>& elements) const override {
+    return cutoff_eV(tags(Job::ions, elements)) <
+           kCutoffFactor * hardest_of(elements).enmax_eV - 1e-6;
+  }
+
+  Tags tags(Job job, const std::vector<std::string>& /*elements*/) const override {
+    Tags tags = incar_template("INCAR");
+    const auto apply = [&](const Tags& more) {
+      for (const auto& [tag, value] : more) tags[tag] = value;
+    };
+    if (material() == Material::oxide) apply(incar_template("INCAR.oxide"));
+    apply(incar_template(fmt::format("INCAR.{}", codes::name(job))));
+    Tags user = user_tags("vasp.incar");
+    std::erase_if(user, [&](const auto& item) {
+      if (item.first == "ISIF") return job != Job::cell;
+      return listed(kRelaxationTags, item.first) && job != Job::cell && job != Job::ions;
+    });
+    apply(user);
+    if (job == Job::tensor) apply(user_tags("vasp.incar_tensor"));
+    if (job == Job::dynamics) apply(user_tags("vasp.incar_dynamics"));
+    std::erase_if(tags, [](const auto& item) { return listed(kParallelTags, item.first); });
+    if (tags.contains("KSPACING"))
+      settings().reject(
+          "vasp.incar",
+          "KSPACING would let a strain change the mesh; set vasp.kpoint_density or vasp.mesh");
+    if (!(cutoff_eV(tags) > 0)) settings().reject("vasp.incar", "ENCUT must be a number of eV");
+    return tags;
+  }
+
+  std::map<std::string, std::string> sources(
+      const std::vector<std::string>& elements) const override {
+    std::map<std::string, std::string> sources = {
+        {"KPOINTS", digest(settings().resource("templates/vasp/KPOINTS"))}};
+    for (const std::string& element : elements) sources[element] = choice(element).source;
+    return sources;
+  }
+
+  double cutoff_eV(const Tags& tags) const override { return tag_number(tags, "ENCUT", 0); }
+  const Repairs& repairs() const override { return repairs_; }
+
+  const RunFiles& files() const override {
+    static const RunFiles kFiles{
+        .output = "OUTCAR",
+        .log = "stdout",
+        .progress = "CONTCAR",
+        .stop = "STOPCAR",
+        .stop_text = "LSTOP = .TRUE.\n",
+        .secret = {"POTCAR", "vaspout.h5"},  // the second holds a copy of the first
+        .bulky = {"WAVECAR", "CHGCAR", "CHG", "vaspwave.h5", "DOSCAR", "EIGENVAL", "PROCAR",
+                  "PCDAT", "REPORT", "IBZKPT"}};
+    return kFiles;
+  }
+
+  void write(const Deck& deck, const fs::path& folder, bool dry_run) const override {
+    const std::string formula = chem::Composition::of_atoms(deck.structure.symbols).formula();
+    Tags incar = deck.tags;
+    incar.merge(parallel_tags(deck));
+    incar.try_emplace("SYSTEM", fmt::format("{} {} attempt {}", formula, codes::name(deck.job),
+                                            deck.history.size() + 1));
+    // Files that the user wants to keep have to be written.
+    const std::vector<std::string> keep = settings().list("vasp.keep");
+    if (listed(keep, "WAVECAR")) incar["LWAVE"] = ".TRUE.";
+    if (listed(keep, "CHGCAR")) incar["LCHARG"] = ".TRUE.";
+    std::string text;
+    for (const auto& [tag, value] : incar) text += fmt::format("{} = {}\n", tag, value);
+    write_file(folder / "INCAR", text);
+
+    text = crystal::to_poscar(deck.structure, formula);
+    if (deck.velocities.rows() > 0) text += '\n';
+    for (const auto v : deck.velocities.rowwise())
+      text += fmt::format(" {:15.8E} {:15.8E} {:15.8E}\n", v[0], v[1], v[2]);
+    write_file(folder / "POSCAR", text);
+
+    const auto [a, b, c] = deck.mesh.points;
+    write_file(folder / "KPOINTS",
+               render_template(settings().resource("templates/vasp/KPOINTS"),
+                               {{"style", deck.mesh.shifted ? "Monkhorst-Pack" : "Gamma"},
+                                {"mesh", fmt::format("{} {} {}", a, b, c)}},
+                               "templates/vasp/KPOINTS"));
+
+    std::string labels;
+    text.clear();
+    for (const std::string& element : species_of(deck.structure)) {
+      const std::string label = choice(element).label;
+      labels += label + '\n';
+      if (!dry_run) text += read_potcar(settings().path("vasp.potcars"), label, element).text;
+    }
+    write_file(folder / "POTCAR.spec", labels);
+    if (!dry_run) write_file(folder / "POTCAR", text);
+  }
+
+  Monitor monitor() const override {
+    return [scanner = MessageScanner()](std::string_view line) mutable {
+      scanner.scan(line);
+      return scanner.spoiled();
+    };
+  }
+
+  void diagnose(const Deck& deck, const fs::path& folder, const RunOutput& output,
+                Verdict& verdict) const override {
+    MessageScanner scanner;
+    for (const char* log : {"stdout", "stderr"}) scanner.scan_file(folder / log);
+    scanner.adopt(output.messages, output.error_text);
+    verdict.detail = scanner.error_text();
+    verdict.facts["pools"] = tag_number(parallel_tags(deck), "KPAR", 1);
+    for (const auto& [fact, tag] : {std::pair{"bands", "NBANDS"}, {"electrons", "NELECT"}})
+      if (output.number(tag) > 0) verdict.facts[fact] = output.number(tag);
+
+    std::vector<std::string>& symptoms = verdict.symptoms;
+    if (scanner.spoiled() || output.status != Status::ok) symptoms = scanner.by_severity();
+    if (scanner.fatal()) symptoms.emplace_back("fatal_error");
+    if (scanner.spoiled() || !output.last || deck.job == Job::dynamics) return;
+
+    // The numbers themselves can show that a run has gone astray.
+    const int atoms = deck.structure.size();
+    if (output.ions_relax && output.largest_rise_eV > kLargestRiseEvPerAtom * atoms)
+      symptoms.emplace_back("energy_rise");
+    if (output.finished && output.status != Status::scf_unconverged && output.last->energy_eV > 0)
+      symptoms.emplace_back("positive_energy");
+    const double entropy = std::abs(output.result()->entropy_term_eV) / atoms;
+    if (output.status == Status::ok && tag_number(deck.tags, "ISMEAR", 1) > 0 &&
+        entropy > kEntropyLimitEvPerAtom) {
+      symptoms.emplace_back("large_entropy");
+      verdict.facts["entropy_eV_per_atom"] = entropy;
+    }
+  }
+
+  std::optional<Checkpoint> checkpoint(const fs::path& folder,
+                                       const RunOutput& /*output*/) const override {
+    try {
+      const std::string text = read_file(folder / "CONTCAR");
+      if (!text.ends_with('\n')) return std::nullopt;
+      Poscar contcar = parse_poscar(text, "CONTCAR");
+      return Checkpoint{std::move(contcar.structure), std::move(contcar.velocities)};
+    } catch (const InputError&) {
+      return std::nullopt;  // a killed run can leave it empty or in part
+    }
+  }
+
+  double basis_volume_A3(const RunOutput& output) const override { return output.first->volume(); }
+
+ private:
+  Tags incar_template(const std::string& file) const {
+    const std::string path = "templates/vasp/" + file;
+    Tags tags;
+    for (const auto& [tag, value] : parse_tags(settings().resource(path), path))
+      tags[to_upper(tag)] = value;
+    return tags;
+  }
+
+  /// A value must stay one value of one tag.
+  Tags user_tags(const std::string& key) const {
+    Tags tags;
+    for (const auto& [name, value] : settings().map(key)) {
+      const std::string tag = to_upper(name);
+      if (tag.empty() ||
+          tag.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_/") != std::string::npos)
+        settings().reject(key, fmt::format("'{}' is not the name of an INCAR tag", name));
+      if (trim(value).empty() || value.find_first_of(";#!=\\\"{}\r\n") != std::string::npos)
+        settings().reject(
+            key, fmt::format("the value of {} must be one line without any of ; # ! = \\ \" {{ }}",
+                             tag));
+      if (!tags.emplace(tag, normal_value(value)).second)
+        settings().reject(key, tag + " is set twice");
+    }
+    return tags;
+  }
+
+  Tags parallel_tags(const Deck& deck) const {
+    Tags tags = user_tags("vasp.incar");
+    tags.merge(incar_template("INCAR"));
+    std::erase_if(tags, [](const auto& item) { return !listed(kParallelTags, item.first); });
+    const Layout& layout = deck.layout;
+    if (layout.wider_band_groups > 0) {
+      tags["NCORE"] =
+          fmt::format("{:.0f}", std::ldexp(tag_number(tags, "NCORE", 1), layout.wider_band_groups));
+      tags.erase("NPAR");
+    }
+    if (layout.fewer_pools > 0) {
+      // KPAR has to divide the number of ranks, which half of an odd one need not.
+      auto pools = static_cast<int>(tag_number(tags, "KPAR", 1));
+      for (int i = 0; i < layout.fewer_pools; ++i) pools = pools % 2 == 0 ? pools / 2 : 1;
+      tags["KPAR"] = std::to_string(pools);
+    }
+    if (layout.no_band_groups)
+      std::erase_if(tags,
+                    [](const auto& item) { return item.first == "NCORE" || item.first == "NPAR"; });
+    return tags;
+  }
+
+  Choice recommended(const std::string& element) const {
+    const std::string path = "db/vasp_potentials.csv";
+    const Table table(settings().resource(path), path, {"label", "enmax_eV", "for"});
+    const auto chosen = settings().map("vasp.potentials");
+    Choice found{chosen.contains(element) ? chosen.at(element) : element};
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      const std::string& label = table.text(row, table.column("label"));
+      const std::string& use = table.text(row, table.column("for"));
+      const bool suits =
+          element_of_label(label) == element &&
+          (use == "all" || use == (material() == Material::metal ? "metal" : "oxide"));
+      if (chosen.contains(element) ? label == found.label : suits)
+        found = {label, table.number(row, table.column("enmax_eV")).value_or(0)};
+    }
+    return found;
+  }
+
+  /// Without a library, as in a dry run, the table stands in for the files.
+  Choice choice(const std::string& element) const {
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = choices_.find(element); known != choices_.end()) return known->second;
+    Choice found = recommended(element);
+    found.source = found.label + " absent";
+    if (settings().has("vasp.potcars")) {
+      const Potcar potcar = read_potcar(settings().path("vasp.potcars"), found.label, element);
+      found.enmax_eV = potcar.enmax_eV;
+      found.source = potcar.title + ' ' + digest(potcar.text);
+    }
+    return choices_[element] = found;
+  }
+
+  Choice hardest_of(const std::vector<std::string>& elements) const {
+    Choice hardest;
+    for (const std::string& element : elements)
+      if (Choice next = choice(element); next.enmax_eV > hardest.enmax_eV)
+        hardest = std::move(next);
+    return hardest;
+  }
+
+  Repairs repairs_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, Choice> choices_;
+};
+
+}  // namespace
+
+Keys keys() {
+  using enum Key::Type;
+  // As the default, the variable is frozen with the workflow: cron and jobs need not have it.
+  const char* library = std::getenv("VASP_PP_PATH");
+  Keys keys = {
+      {"vasp.potcars", path,
+       library && *library != '\0' ? Json(fs::absolute(library).string()) : Json(),
+       "The folder of PAW-PBE potentials; VASP_PP_PATH if that is set"},
+      {"vasp.method",
+       text,
+       "strains",
+       "Twelve restartable runs, or one run of VASP's finite differences",
+       {"strains", "ibrion6"}},
+      {"vasp.incar", map, Json::object(), "INCAR tags for every run, on top of templates/vasp/"},
+      {"vasp.incar_tensor", map, Json::object(), "Further tags for the IBRION=6 run"},
+      {"vasp.incar_dynamics", map, Json::object(), "Further tags for molecular dynamics"},
+  };
+  std::ranges::move(Program::common_keys("vasp", "vasp_std"), std::back_inserter(keys));
+  return keys;
+}
+
+std::unique_ptr<Program> make_program(const Settings& settings, Material material) {
+  return std::make_unique<Vasp>(settings, material);
+}
+
+}  // namespace hteflow::codes::vasp

@@ -1,0 +1,101 @@
+"""Real DFT: campaigns through pw.x."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from product import ROOT, dataset, records, run, submit
+
+CONSTANTS = ("C11_GPa", "C12_GPa", "C44_GPa")
+LAPTOP = ROOT / "workflows/laptop-espresso.yaml"
+MOLYBDENUM = "candidates: {formulas: [Mo]}\nsqs: {atoms: 1}\ncalphad: {engine: none}\n"
+
+
+@pytest.fixture(scope="module")
+def sssp():
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    folders = [Path(root, "share/sssp/efficiency") for root in (sys.prefix, cache / "hteflow/sssp")]
+    found = [str(folder) for folder in folders if folder.is_dir()]
+    if not found or not shutil.which("pw.x"):
+        pytest.skip("pw.x or SSSP is missing; run scripts/install-espresso")
+    return found[0]
+
+
+def espresso(sssp, **keys):
+    section = json.dumps({"pseudopotentials": sssp, **keys})
+    return f"{MOLYBDENUM}elastic: {{engine: espresso}}\nespresso: {section}\n"
+
+
+def test_molybdenum_has_its_published_constants(tmp_path, sssp):
+    changes = ["--set", "candidates.formulas=[Mo]", "--set", f"espresso.pseudopotentials={sssp}"]
+    run("submit", LAPTOP, "--dir", tmp_path / "c", "--wait", *changes, timeout=1800)
+    row = dataset(tmp_path / "c")["Mo"]
+    assert [row[name] for name in CONSTANTS] == pytest.approx([466, 165, 100], rel=0.1)
+    assert (2 * row["volume_A3_per_atom"]) ** (1 / 3) == pytest.approx(3.16, abs=0.01)
+    assert (row["engine"], row["kpoint_mesh"], row["repairs"], row["flags"]) == (
+        "espresso",
+        "16x16x16",
+        [],
+        [],
+    )
+    assert not list(tmp_path.rglob("scratch"))
+
+
+def test_the_strains_that_cubic_symmetry_saves_change_nothing(tmp_path):
+    tensors = []
+    for symmetry in ("true", "false"):
+        submit(
+            tmp_path / symmetry, f"{MOLYBDENUM}elastic: {{relax: cell, use_symmetry: {symmetry}}}\n"
+        )
+        tensors.append(sum(dataset(tmp_path / symmetry)["Mo"]["C_GPa"], []))
+    assert tensors[0] == pytest.approx(tensors[1], abs=1e-6)
+
+
+def test_a_real_unconverged_run_is_recognised_and_repaired(tmp_path, sssp):
+    submit(tmp_path / "c", espresso(sssp, mesh=[3, 3, 3], electrons={"electron_maxstep": 2}))
+    row = dataset(tmp_path / "c")["Mo"]
+    assert "reference scf_unconverged: electrons.electron_maxstep 2 -> 200" in row["repairs"][0]
+    statuses = [r["status"] for r in records("parse", *tmp_path.rglob("pw.out.gz"))]
+    assert statuses.count("scf_unconverged") == len(row["repairs"]) == statuses.count("ok")
+    assert row["residual_stress_GPa"] < 0.5
+
+
+def test_a_misspelt_variable_fails_at_once_in_the_programs_words(tmp_path, sssp):
+    submit(tmp_path / "c", espresso(sssp, system={"degaus": 0.01}), status=None)
+    reason = dataset(tmp_path / "c", "--all")["Mo"]["reason"]
+    assert "read_error" in reason and "namelist" in reason
+    assert len(list(tmp_path.rglob("pw.in"))) == 1
+
+
+def test_ase_reads_the_deck_of_a_dry_run(tmp_path):
+    io = pytest.importorskip("ase.io")
+    run(
+        "submit",
+        LAPTOP,
+        "--dir",
+        tmp_path / "c",
+        "--dry-run",
+        "--set",
+        "candidates.formulas=[MoNb]",
+    )
+    (deck,) = tmp_path.rglob("pw.in")
+    atoms = io.read(deck, format="espresso-in")
+    assert atoms.get_chemical_formula() == "MoNb"
+    assert atoms.get_distance(0, 1, mic=True) == pytest.approx(3.25 * 3**0.5 / 2, rel=0.01)
+    assert "ecutwfc = 40\n" in deck.read_text() and "ecutrho = 320\n" in deck.read_text()
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"system": {"ecutwfc": 25}}, "need ecutwfc = 35"),
+        ({"system": {"nat": 5}}, "nat is set by hteflow"),
+        ({"control": {"title": "x', calculation='md"}}, "without quotation marks"),
+        ({"potentials": {"Mo": "mine.upf"}}, "need ecutwfc and ecutrho"),
+    ],
+)
+def test_unsound_settings_are_refused_at_submit(tmp_path, keys, message):
+    assert message in submit(tmp_path / "c", espresso(str(tmp_path), **keys), status=2).stderr
