@@ -7,6 +7,11 @@
 #include "hteflow/base/text.hpp"
 
 namespace hteflow {
+namespace {
+
+constexpr std::string_view kSecretFolder = "secrets/";
+
+}  // namespace
 
 Settings::Settings(Keys keys, const fs::path& base)
     : keys_(std::move(keys)), base_(fs::absolute(base)), values_(Json::object()) {
@@ -54,6 +59,11 @@ fs::path Settings::path(const std::string& name) const {
   return has(name) ? fs::absolute(text(name), base_) : fs::path();
 }
 
+std::string Settings::secret(const std::string& name) const {
+  const std::string value = text(name);
+  return value.starts_with(kSecretFolder) ? read_file(base_ / value) : value;
+}
+
 std::string Settings::resource(const std::string& name) const {
   if (find("files")) {
     const auto overrides = map("files");
@@ -85,6 +95,17 @@ void Settings::freeze_files(const fs::path& folder) {
     Json& value = values_[key.name];
     if (key.type == Key::Type::file && !value.is_null()) freeze(value);
     if (key.type == Key::Type::files) std::for_each(value.begin(), value.end(), freeze);
+    if (key.type == Key::Type::secret && !value.is_null()) {
+      if (text(key.name).starts_with(kSecretFolder) && base_ == fs::absolute(folder)) continue;
+      // A new name each time: the old secret must survive a change that does not go through.
+      const std::string name = fmt::format("{}{}", kSecretFolder, fs::unique_path().string());
+      const fs::path file = folder / name;
+      fs::create_directories(file.parent_path());
+      fs::permissions(file.parent_path(), fs::owner_all);
+      write_file(file, secret(key.name), Sync::durable);
+      fs::permissions(file, fs::owner_read | fs::owner_write);
+      value = name;
+    }
   }
   base_ = fs::absolute(folder);
 }

@@ -117,6 +117,14 @@ std::string shell_quote(std::string_view text) {
   return fmt::format("'{}'", fmt::join(split(text, '\''), R"('\'')"));
 }
 
+std::string folder_name(std::string_view text) {
+  std::string name(text.substr(0, 100));
+  for (char& c : name) {
+    if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '-' && c != '+') c = '_';
+  }
+  return name;
+}
+
 std::string format_duration(double seconds) {
   if (seconds < 90) return fmt::format("{:.0f} s", seconds);
   if (seconds < 90 * 60) return fmt::format("{:.0f} min", seconds / 60);

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
@@ -14,42 +13,11 @@
 namespace hteflow::cli {
 namespace {
 
-std::string cell_text(const Json& value, int decimals) {
-  if (value.is_null()) return "-";
-  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_number_float()) return fmt::format("{:.{}f}", value.get<double>(), decimals);
-  if (!value.is_array()) return dump(value);
-  std::vector<std::string> items;
-  for (const Json& item : value) items.push_back(cell_text(item, decimals));
-  return join(items, ",");
-}
-
 double monotonic_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace
-
-std::string format_table(const std::vector<Json>& records, const std::vector<Column>& columns) {
-  std::vector<std::string> lines(records.size() + 1);
-  for (const Column& column : columns) {
-    std::vector<std::string> cells = {column.field};
-    bool numeric = false;
-    for (const Json& record : records) {
-      const Json value = record.value(column.field, Json());
-      numeric = numeric || value.is_number();
-      cells.push_back(cell_text(value, column.decimals));
-    }
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      lines[i] += numeric ? fmt::format("{:>{}}  ", cells[i], width)
-                          : fmt::format("{:<{}}  ", cells[i], width);
-    }
-  }
-  for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
-  return join(lines, "\n") + '\n';
-}
 
 void Output::records(const std::vector<Json>& records, const std::vector<Column>& columns) const {
   if (!json_) return print(format_table(records, columns));
@@ -94,6 +62,7 @@ void Progress::tick() {
 bool Progress::due() const { return monotonic_seconds() >= next_draw_; }
 
 void Progress::show(std::string_view line) {
+  const std::scoped_lock lock(mutex_);
   if (!due()) return;
   next_draw_ = monotonic_seconds() + (terminal_ ? 0.2 : 10);
   if (terminal_) {

@@ -27,6 +27,7 @@ struct Key {
     file,     ///< a file that is copied into the campaign
     files,    ///< a map from names to such files
     path,     ///< a file or folder that is left where it is
+    secret,   ///< text that a campaign keeps in a file for its owner's eyes alone
   };
 
   std::string name;  ///< dotted, as in "elastic.engine"
@@ -66,6 +67,8 @@ class Settings {
   std::map<std::string, std::string> map(const std::string& name) const;
   /// The absolute path of a `file` or `path` key; empty when unset.
   fs::path path(const std::string& name) const;
+  /// Empty when unset.
+  std::string secret(const std::string& name) const;
 
   /// A compiled-in file, or the workflow's replacement for it under the key `files`.
   std::string resource(const std::string& name) const;
@@ -75,6 +78,7 @@ class Settings {
 
   /// Copies every `file` and `files` value to `folder`/inputs under a name that holds a digest of
   /// its contents, and makes `folder` the base. The values then change whenever the contents do.
+  /// Secrets move to `folder`/secrets.
   void freeze_files(const fs::path& folder);
 
   const Keys& keys() const { return keys_; }

@@ -33,6 +33,9 @@ std::string did_you_mean(std::string_view typo, const std::vector<std::string>& 
 /// `text` as one word of a POSIX shell, whatever it holds.
 std::string shell_quote(std::string_view text);
 
+/// `text` as a harmless name for a file or folder.
+std::string folder_name(std::string_view text);
+
 /// "45 s", "12 min", "3.5 h" or "2.1 d".
 std::string format_duration(double seconds);
 

@@ -9,6 +9,7 @@
 
 namespace hteflow::campaign {
 
+using executors::Check;
 using executors::Task;
 using executors::TaskContext;
 
@@ -30,6 +31,12 @@ enum class State {
   finished,
   failed,
 };
+
+NLOHMANN_JSON_SERIALIZE_ENUM(State, {{State::open, "open"},
+                                     {State::held, "held"},
+                                     {State::rejected, "rejected"},
+                                     {State::finished, "finished"},
+                                     {State::failed, "failed"}})
 
 /// Work that is still to come, tasks that have been asked for included.
 struct Forecast {
@@ -64,13 +71,6 @@ struct Review {
   std::vector<std::pair<std::string, std::string>> files;
 };
 
-/// One line of `hteflow doctor`.
-struct Check {
-  std::string name;
-  bool ok = false;
-  std::string detail;
-};
-
 /// A recipe: which tasks follow from which results. All physics is behind this interface.
 class Study {
  public:
@@ -83,11 +83,12 @@ class Study {
   /// Takes a candidate as far as the finished tasks allow. A Failure marks it failed at its stage.
   virtual void advance(Candidate& candidate, Plan& plan) const = 0;
   /// Called when no candidate is open, and again when the tasks it asked for have ended. The
-  /// campaign is finished once a review needs no task and gives no new fact.
+  /// campaign is finished once a review needs no task and gives no new fact. Rejected candidates
+  /// come without their rows.
   virtual Review review(const std::vector<Candidate>& candidates, Plan& plan) const = 0;
 
   /// Does one task, inside a job. An outside program's failure that can be repaired is a result;
-  /// throw Failure for what cannot.
+  /// throw Failure for what cannot. It may be called from several threads at once.
   virtual Json run(const Task& task, TaskContext& context) const = 0;
 
   /// Tests of the programs and files that the study needs. `scratch` is an empty folder.

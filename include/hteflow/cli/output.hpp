@@ -6,15 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "hteflow/base/json.hpp"
+#include "hteflow/report/text_table.hpp"
 
 namespace hteflow::cli {
 
-/// A field of a record, as a column for people.
-struct Column {
-  std::string field;
-  int decimals = 1;  ///< for numbers that are not integers
-};
+using report::Column;
+using report::format_table;
 
 /// Results go to standard output, as JSON lines under --json; messages go to standard error.
 class Output {
@@ -36,11 +33,9 @@ class Output {
   bool json_;
 };
 
-/// The given columns of records as an aligned table.
-std::string format_table(const std::vector<Json>& records, const std::vector<Column>& columns);
-
 /// A line on standard error that shows how long work is going: redrawn in place on a terminal,
-/// printed every ten seconds otherwise, and never for work that ends within a second.
+/// printed every ten seconds otherwise, and never for work that ends within a second. `tick` and
+/// `show` are safe from any thread.
 class Progress {
  public:
   explicit Progress(std::size_t total = 0);
@@ -48,14 +43,14 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  /// Counts one of `total` items as done and shows the time left. Safe from any thread.
+  /// Counts one of `total` items as done and shows the time left.
   void tick();
   /// Whether `show` would draw now.
   bool due() const;
   void show(std::string_view line);
 
  private:
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   std::size_t total_;
   std::size_t done_ = 0;
   double start_;

@@ -24,7 +24,7 @@ struct Task {
   Nature nature = Nature::builtin;
   double core_seconds = 0;  ///< an estimate, for packing and forecasts
   int atoms = 0;            ///< selects cores, memory and time; 0 runs on one core
-  int seats = 0;            ///< if positive, at most this many of its kind run at once
+  int seats = 0;            ///< if positive, at most this many such tasks run at once
 };
 
 /// What a running task knows of its surroundings.
@@ -36,6 +36,13 @@ struct TaskContext {
   std::vector<std::string> launcher;  ///< goes before a parallel program, as in srun; may be empty
   double seconds_left = std::numeric_limits<double>::infinity();  ///< until the job is killed
   std::string frames;  ///< the task adds the cells it computed, as extended XYZ
+};
+
+/// One line of `hteflow doctor`.
+struct Check {
+  std::string name;
+  bool ok = false;
+  std::string detail;
 };
 
 }  // namespace hteflow::executors

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hteflow/campaign/study.hpp"
+
+namespace hteflow::campaign {
+
+class Store;
+
+/// Looks at a campaign, running or not, without changing it.
+class Reader {
+ public:
+  /// InputError if `folder` holds no campaign.
+  explicit Reader(const fs::path& folder);
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader();
+
+  static bool is_campaign(const fs::path& folder);
+  const fs::path& folder() const { return folder_; }
+
+  /// Within `queries`, every call sees the same state of a running campaign.
+  void at_one_instant(const std::function<void()>& queries) const;
+
+  /// What `status --json` prints; docs/campaigns.md lists the fields.
+  Json status() const;
+  /// The workflow's values by dotted name, as restore_workflow takes them.
+  Json settings() const;
+
+  /// Every candidate, in the order of enumeration.
+  void each_candidate(const std::function<void(Candidate&&)>& visit) const;
+  /// The dataset: the rows of the finished candidates, or with `all` of every one. Each ends with
+  /// `name`, `state`, `stage` and `reason`.
+  void each_row(bool all, const std::function<void(Json&&)>& visit) const;
+  std::vector<Json> rows(bool all = false) const;
+  /// The finished, unflagged rows with the largest `field`.
+  std::vector<Json> best(const std::string& field, int count) const;
+  /// The cells behind the present results, imported ones included, as extended XYZ.
+  void each_frames(const std::function<void(std::string_view)>& visit) const;
+
+  /// For the candidate `name` and those called `name`@...: `name`, `state`, `stage`, `reason`,
+  /// `cause`, `row`, `history` (each `at`, `event`) and `tasks` (each `label`, `state`, `message`,
+  /// `culprit` and `attempts` with `outcome`, `seconds`, `folder`, `job`, `log`).
+  std::vector<Json> stories(const std::string& name) const;
+
+ private:
+  fs::path folder_;
+  std::unique_ptr<Store> store_;
+};
+
+}  // namespace hteflow::campaign

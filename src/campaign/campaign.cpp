@@ -1,0 +1,231 @@
+// Making a campaign, and the changes that its user can ask for.
+
+#include "hteflow/campaign/campaign.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "dispatcher.hpp"
+#include "hteflow/base/text.hpp"
+#include "hteflow/campaign/dry_run.hpp"
+#include "planner.hpp"
+
+namespace hteflow::campaign {
+namespace {
+
+constexpr const char* kWorkflowCopy = "workflow.yaml";
+
+std::string workflow_copy(const Settings& settings) {
+  return "# The settings of this campaign. To change one: hteflow resume DIR --set a.b=VALUE\n\n" +
+         settings.to_yaml();
+}
+
+void store_settings(Store& store, const Setup& setup) {
+  store.set_fact("workflow", setup.settings.values());
+  store.set_fact("workflow_copy", digest(workflow_copy(setup.settings)));
+  store.set_fact("stages", setup.study->stages());
+}
+
+/// Makes `names` the listed candidates. Those no longer listed keep their tasks' results.
+Effect list_candidates(Store& store, const std::vector<std::string>& names) {
+  Effect effect;
+  const std::set<std::string_view> wanted(names.begin(), names.end());
+  for (const auto& [id, name] : store.all<Id, std::string>(
+           "SELECT id, name FROM candidate WHERE listed AND state != 'withdrawn'")) {
+    if (wanted.contains(name)) continue;
+    effect.withdrawn += store.run("UPDATE candidate SET state = 'withdrawn' WHERE id = ?", id);
+  }
+  for (const std::string& name : names) {
+    effect.added += store.run(R"(INSERT INTO candidate (name, listed) VALUES (?, 1) ON CONFLICT DO
+                                 UPDATE SET listed = 1, state = 'open' WHERE state = 'withdrawn')",
+                              name);
+  }
+  return effect;
+}
+
+void require_room(const fs::path& folder) {
+  const Location where{folder.string()};
+  if (fs::exists(folder / kDatabaseName)) {
+    throw InputError(where, "a campaign is already here; `hteflow resume` continues it");
+  }
+  if (!fs::exists(folder)) return;
+  if (!fs::is_directory(folder)) throw InputError(where, "this is a file, not a folder");
+  // A submit that was killed leaves at most these, and hidden drafts.
+  const std::set<std::string> harmless = {"inputs", "secrets", "lease"};
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    if (!harmless.contains(name) && !name.starts_with(kDryRunFolder) && !name.starts_with('.')) {
+      throw InputError(where, "this folder holds other files, such as {}; name a new one", name);
+    }
+  }
+}
+
+}  // namespace
+
+void Campaign::create(const Studies& studies, Settings settings, const fs::path& folder,
+                      bool enumerate) {
+  require_room(folder);
+  Setup setup(studies, std::move(settings), folder);
+  const std::vector<std::string> names = setup.study->enumerate();
+
+  boost::system::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) throw Error("cannot make the folder {}: {}", folder.string(), failure.message());
+  const Lease lease(folder);
+  require_room(folder);
+  setup.settings.freeze_files(folder);
+  const fs::path draft = folder / ".campaign.draft";
+  fs::remove(draft);
+  fs::remove(draft.string() + "-journal");
+  {
+    Store store(draft, Store::Mode::create);
+    store.write([&] {
+      store_settings(store, setup);
+      store.set_fact("listing", digest(join(names, "\n")));
+      store.set_fact("review", "due");
+      if (enumerate) list_candidates(store, names);
+      store.log(kCampaign, "created by hteflow " HTEFLOW_VERSION);
+    });
+  }
+  fs::rename(draft, folder / kDatabaseName);
+  write_file(folder / kWorkflowCopy, workflow_copy(setup.settings));
+}
+
+Campaign::Campaign(const Studies& studies, const fs::path& folder)
+    : workspace_(std::make_unique<Workspace>(studies, folder)),
+      dispatcher_(std::make_unique<Dispatcher>(*workspace_)) {}
+
+Campaign::~Campaign() = default;
+
+void Campaign::verify() {
+  Store& store = workspace_->store;
+  if (const auto verdict = store.value<std::string>("PRAGMA quick_check(1)"); verdict != "ok") {
+    throw InputError(Location{(workspace_->folder / kDatabaseName).string()},
+                     "the database is damaged ({}); restore it from a copy",
+                     split_lines(verdict).back());
+  }
+  const fs::path copy = workspace_->folder / kWorkflowCopy;
+  if (fs::exists(copy) && store.fact("workflow_copy") != digest(read_file(copy))) {
+    throw InputError(Location{copy.string()},
+                     "this copy was edited, which changes nothing; move it away, and pass the "
+                     "changes as --set a.b=VALUE");
+  }
+  if (fs::exists(copy)) return;
+  store.write([&] { store_settings(store, *workspace_->setup); });
+  write_file(copy, workflow_copy(workspace_->setup->settings));
+}
+
+void Campaign::unpause() {
+  Store& store = workspace_->store;
+  store.write([&] {
+    if (workspace_->paused()) store.log(kCampaign, "resumed");
+    Json told = store.fact("announced");
+    if (told.is_object()) told.erase("paused");
+    store.set_fact("announced", told);
+    for (const char* fact : {"pause", "failed_jobs", "failed_candidates"}) {
+      store.set_fact(fact, nullptr);
+    }
+  });
+}
+
+Effect Campaign::change(const std::vector<std::string>& assignments, bool trial) {
+  Workspace& workspace = *workspace_;
+  Store& store = workspace.store;
+  const Settings& before = workspace.setup->settings;
+  Settings settings = before;
+  for (const std::string& assignment : assignments) settings.set(assignment);
+  if (settings.text("study") != before.text("study")) {
+    settings.reject("study", "a campaign cannot change its study");
+  }
+  if (settings.text("executor.kind") != before.text("executor.kind") &&
+      store.value<bool>("SELECT 1 FROM job WHERE open")) {
+    settings.reject("executor.kind", "jobs are still out; `hteflow cancel` ends them");
+  }
+  Notifier::validate(settings);
+  settings.freeze_files(workspace.folder);
+  auto setup = std::make_unique<Setup>(workspace.studies, std::move(settings), workspace.folder);
+  const std::vector<std::string> names = setup->study->enumerate();
+
+  Effect effect;
+  const auto apply = [&] {
+    store_settings(store, *setup);
+    if (const std::string listing = digest(join(names, "\n")); store.fact("listing") != listing) {
+      effect = list_candidates(store, names);
+      store.set_fact("listing", listing);
+    }
+    const auto settled =
+        store.all<Id>("SELECT id FROM candidate WHERE state IN ('finished', 'rejected', 'failed')");
+    store.run("UPDATE candidate SET stale = 1");
+    advance_stale(store, *setup->study);
+    effect.redone = static_cast<int>(std::ranges::count_if(settled, [&](const auto& row) {
+      return store.value<bool>("SELECT state = 'open' FROM candidate WHERE id = ?",
+                               std::get<0>(row));
+    }));
+    store.run(R"(UPDATE job SET cancelled = 1 WHERE open AND NOT EXISTS
+                 (SELECT 1 FROM attempt CROSS JOIN need USING (task) WHERE job = job.id))");
+    for (const auto& item : setup->settings.values().items()) {
+      if (item.value() == before.value(item.key())) continue;
+      store.log(kCampaign, fmt::format("set {} = {}", item.key(), dump(item.value())));
+    }
+  };
+  if (trial) {
+    store.rehearse(apply);
+    return effect;
+  }
+  // A missing copy is written anew; one that differs would pass for the user's edit.
+  fs::remove(workspace.folder / kWorkflowCopy);
+  store.write(apply);
+  workspace.setup = std::move(setup);
+  write_file(workspace.folder / kWorkflowCopy, workflow_copy(workspace.setup->settings));
+  return effect;
+}
+
+int Campaign::retry(const std::string& cause) {
+  Store& store = workspace_->store;
+  auto failures = store.all<Id, std::string, Id>(
+      "SELECT id, cause, culprit FROM candidate WHERE state = 'failed'");
+  if (const Json summary = store.fact("summary"); summary.contains("cause")) {
+    failures.emplace_back(kCampaign, summary["cause"], 0);
+  }
+  std::set<std::string> causes;
+  for (const auto& failure : failures) causes.insert(std::get<1>(failure));
+  if (cause != "all" && !causes.contains(cause)) {
+    throw InputError("nothing failed with the cause '{}'{}", cause,
+                     did_you_mean(cause, {causes.begin(), causes.end()}));
+  }
+  std::erase_if(failures,
+                [&](const auto& row) { return cause != "all" && std::get<1>(row) != cause; });
+  store.write([&] {
+    for (const auto& [id, failed_with, culprit] : failures) {
+      // An outside program's failure may be a result, at the end of a ladder of repairs.
+      for (const auto& [task] : store.all<Id>(
+               R"(SELECT id FROM need CROSS JOIN task ON task = id WHERE candidate = ?
+                  AND (state = 'failed' OR state = 'done' AND id = ? AND nature = ?))",
+               id, culprit, Task::Nature::outside)) {
+        store.run(
+            R"(UPDATE task SET state = 'pending', strikes = 0, memory_doublings = 0, cause = '',
+                     message = '' WHERE id = ?)",
+            task);
+        wake_those_needing(store, task);
+      }
+      store.run("UPDATE candidate SET stale = 1 WHERE id = ?", id);
+      store.log(id, "retried after " + failed_with);
+    }
+    advance_stale(store, *workspace_->setup->study);
+  });
+  return static_cast<int>(failures.size());
+}
+
+std::set<std::string> Campaign::import(const std::vector<Given>& facts) {
+  Store& store = workspace_->store;
+  std::set<std::string> names;
+  store.write([&] {
+    for (const Given& given : facts) {
+      if (give(store, given)) names.insert(given.candidate);
+    }
+  });
+  decide();
+  return names;
+}
+
+}  // namespace hteflow::campaign

@@ -1,0 +1,135 @@
+#include "hteflow/campaign/reader.hpp"
+
+#include "store.hpp"
+
+namespace hteflow::campaign {
+namespace {
+
+Json attempts_of(Store& store, Id task, const fs::path& campaign) {
+  using std::string;
+  const auto if_there = [&](const string& path) {
+    return !path.empty() && fs::exists(campaign / path) ? Json((campaign / path).string()) : Json();
+  };
+  Json attempts = Json::array();
+  for (
+      const auto& [outcome, seconds, folder, token, place, executor_id] :
+      store.all<string, double, string, string, int, string>(
+          R"(SELECT iif(outcome = '', job.status, outcome), seconds, folder, token, place, executor_id
+              FROM attempt CROSS JOIN job ON job = id CROSS JOIN batch ON batch = token
+              WHERE task = ? ORDER BY number)",
+          task)) {
+    // A local job's id is a process, which means nothing once it has ended.
+    attempts.push_back({{"outcome", outcome},
+                        {"seconds", seconds},
+                        {"folder", if_there(folder)},
+                        {"job", executor_id.starts_with('{') ? Json() : Json(executor_id)},
+                        {"log", if_there(fmt::format("jobs/{}/{}.log", token, place))}});
+  }
+  return attempts;
+}
+
+}  // namespace
+
+Reader::Reader(const fs::path& folder)
+    : folder_(folder), store_(std::make_unique<Store>(Store::locate(folder), Store::Mode::read)) {}
+
+Reader::~Reader() = default;
+
+bool Reader::is_campaign(const fs::path& folder) {
+  boost::system::error_code not_a_folder;
+  return fs::exists(folder / kDatabaseName, not_a_folder);
+}
+
+void Reader::at_one_instant(const std::function<void()>& queries) const { store_->read(queries); }
+
+Json Reader::settings() const { return store_->fact("workflow"); }
+
+void Reader::each_candidate(const std::function<void(Candidate&&)>& visit) const {
+  store_->each_candidate(visit);
+}
+
+void Reader::each_row(bool all, const std::function<void(Json&&)>& visit) const {
+  using std::string_view;
+  store_->scan<string_view, string_view, string_view, string_view, string_view>(
+      R"(SELECT row, name, state, stage, reason FROM candidate
+         WHERE iif(?, state != 'withdrawn', state = 'finished') ORDER BY id)",
+      [&](string_view text, string_view name, string_view state, string_view stage,
+          string_view reason) {
+        Json row = Json::parse(text);
+        row["name"] = name;
+        row["state"] = state;
+        row["stage"] = stage;
+        row["reason"] = reason;
+        visit(std::move(row));
+        return true;
+      },
+      all);
+}
+
+std::vector<Json> Reader::rows(bool all) const {
+  std::vector<Json> rows;
+  each_row(all, [&](Json&& row) { rows.push_back(std::move(row)); });
+  return rows;
+}
+
+std::vector<Json> Reader::best(const std::string& field, int count) const {
+  std::vector<Json> rows;
+  for (const auto& [row] : store_->all<std::string>(
+           R"(WITH scored AS MATERIALIZED
+                (SELECT id, json_extract(row, '$.' || ?, '$.flags') AS pair
+                 FROM candidate WHERE state = 'finished')
+              SELECT row FROM (SELECT id, pair ->> 0 AS score FROM scored
+                               WHERE score NOT NULL AND json_array_length(pair, '$[1]') = 0
+                               ORDER BY score DESC, id LIMIT ?) AS top
+              CROSS JOIN candidate USING (id) ORDER BY score DESC, id)",
+           field, count)) {
+    rows.push_back(Json::parse(row));
+  }
+  return rows;
+}
+
+void Reader::each_frames(const std::function<void(std::string_view)>& visit) const {
+  store_->scan<std::string_view>(
+      R"(SELECT frames FROM result CROSS JOIN task ON task = id WHERE state = 'done' AND frames != ''
+           AND EXISTS (SELECT 1 FROM need WHERE need.task = id)
+         UNION ALL
+         SELECT given ->> 'frames' FROM candidate WHERE NOT listed AND state != 'withdrawn')",
+      [&](std::string_view frames) {
+        visit(frames);
+        return true;
+      });
+}
+
+std::vector<Json> Reader::stories(const std::string& name) const {
+  using std::string;
+  std::vector<Json> stories;
+  store_->read([&] {
+    for (const auto& [id, full_name, state, stage, reason, cause, culprit, row] :
+         store_->all<Id, string, string, string, string, string, Id, string>(
+             R"(SELECT id, name, state, stage, reason, cause, culprit, row FROM candidate
+                WHERE name = ?1 OR name > ?1 || '@' AND name < ?1 || 'A' ORDER BY id)",
+             name)) {
+      Json story = {{"name", full_name},        {"state", state},        {"stage", stage},
+                    {"reason", reason},         {"cause", cause},        {"row", Json::parse(row)},
+                    {"history", Json::array()}, {"tasks", Json::array()}};
+      for (const auto& [at, event] : store_->all<double, string>(
+               "SELECT at, event FROM history WHERE candidate = ? ORDER BY id", id)) {
+        story["history"].push_back({{"at", at}, {"event", event}});
+      }
+      for (const auto& [task, label, task_state, message] : store_->all<Id, string, string, string>(
+               R"(SELECT id, label, state, message FROM need CROSS JOIN task ON task = id
+                  WHERE candidate = ? ORDER BY id)",
+               id)) {
+        story["tasks"].push_back({{"label", label},
+                                  {"state", task_state},
+                                  {"message", message},
+                                  {"culprit", state == "failed" && task == culprit},
+                                  {"attempts", attempts_of(*store_, task, folder_)}});
+      }
+      stories.push_back(std::move(story));
+    }
+  });
+  return stories;
+}
+
+}  // namespace hteflow::campaign

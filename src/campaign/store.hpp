@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+
+#include "hteflow/base/json.hpp"
+#include "hteflow/campaign/study.hpp"
+#include "sqlite.hpp"
+
+namespace hteflow::campaign {
+
+inline constexpr const char* kDatabaseName = "campaign.db";
+/// Stands for the review among the candidates that need a task, and for the campaign in the
+/// history.
+inline constexpr Id kCampaign = 0;
+
+/// A campaign's database; db/migrations holds its tables.
+class Store : public Sqlite {
+ public:
+  /// Checks that the file is a campaign that this release can read. A writer migrates it.
+  Store(const fs::path& file, Mode mode);
+
+  /// The path of the database in `folder`; InputError if there is none.
+  static fs::path locate(const fs::path& folder);
+
+  /// Null if unset.
+  Json fact(const char* name);
+  void set_fact(const char* name, const Json& value);
+  void log(Id candidate, std::string_view event);
+
+  /// Runs `changes` as one transaction; within another transaction, as a part of that.
+  void write(const std::function<void()>& changes);
+  /// Runs `changes` and then undoes them.
+  void rehearse(const std::function<void()>& changes);
+  /// Runs `queries` on one state of the database.
+  void read(const std::function<void()>& queries);
+  /// Called before every commit, which it can prevent by throwing.
+  void guard_commits(std::function<void()> guard) { guard_ = std::move(guard); }
+
+  /// All that are not withdrawn, in their order.
+  void each_candidate(const std::function<void(Candidate&&)>& visit);
+
+ private:
+  void transact(const char* begin, const std::function<void()>& body);
+  void migrate(int from);
+
+  std::function<void()> guard_;
+};
+
+}  // namespace hteflow::campaign

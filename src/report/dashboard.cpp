@@ -1,0 +1,196 @@
+#include "hteflow/report/dashboard.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "hteflow/base/text.hpp"
+#include "hteflow/report/text_table.hpp"
+
+namespace hteflow::report {
+namespace {
+
+constexpr int kBestShown = 5;
+
+std::string core_hours(const Json& value) {
+  const double hours = value;
+  return hours >= 100 ? fmt::format("{:.0f}", hours) : fmt::format("{:.3g}", hours);
+}
+
+class Dashboard {
+ public:
+  Dashboard(const campaign::Reader& campaign, const Json& status, bool colour)
+      : campaign_(campaign), status_(status), colour_(colour) {
+    const std::string path = campaign.folder().string();
+    const bool plain = path.find_first_of(" \t\n'\"$`\\;&|<>()*?[]{}#~!") == std::string::npos;
+    folder_ = plain ? path : shell_quote(path);
+  }
+
+  std::string draw() {
+    headline();
+    funnel();
+    work();
+    failures();
+    best();
+    summary();
+    return text_;
+  }
+
+ private:
+  static constexpr const char* kBold = "1";
+  static constexpr const char* kRed = "31";
+  static constexpr const char* kGreen = "32";
+  static constexpr const char* kYellow = "33";
+
+  std::string painted(const char* code, const std::string& words) const {
+    return colour_ ? fmt::format("\033[{}m{}\033[0m", code, words) : words;
+  }
+  void heading(const std::string& words) { text_ += '\n' + painted(kBold, words) + '\n'; }
+  void field(const char* name, const std::string& words) {
+    text_ += wrapped(fmt::format("{:<12}", name), words);
+  }
+
+  void headline() {
+    const std::string state = status_["state"];
+    text_ += fmt::format("{}: {}, {} candidates ({})\n",
+                         painted(kBold, printable(status_["name"].get<std::string>())),
+                         painted(state == "stopped" ? kYellow : kGreen, state),
+                         status_["candidates"].get<int>(), status_["study"].get<std::string>());
+    if (!status_["pause"].is_null()) field("Paused", status_["pause"]["message"]);
+    if (!status_["notice"].is_null() && state != "finished") field("Waiting", status_["notice"]);
+    if (state == "running") {
+      field("Daemon", fmt::format("process {} on {}", status_["daemon"]["pid"].get<int>(),
+                                  status_["daemon"]["host"].get<std::string>()));
+    } else if (state == "stopped") {
+      field("Daemon", "no daemon is alive; to go on: hteflow resume " + folder_);
+    }
+  }
+
+  void funnel() {
+    constexpr int kBar = 24;
+    const int listed = status_["candidates"].get<int>() - status_["imported"].get<int>();
+    if (listed == 0) return;
+    heading(fmt::format("{:<12}{:<{}}  {:>8}{:>10}{:>8}{:>8}", "Stage", "", kBar, "passed",
+                        "rejected", "failed", "to do"));
+    const auto cells = [&](int count) {
+      return (static_cast<std::size_t>(count) * kBar + listed - 1) / listed;
+    };
+    int earlier = 0;
+    for (const Json& step : status_["funnel"]) {
+      const int passed = step["passed"];
+      const int failed = step["failed"];
+      const int to_do = earlier += step["open"].get<int>() + step["held"].get<int>();
+      const std::string bar = painted(kGreen, std::string(cells(passed), '#')) +
+                              std::string(cells(passed + to_do) - cells(passed), '.') +
+                              std::string(kBar - cells(passed + to_do), ' ');
+      const std::string failures = fmt::format("{:>8}", failed);
+      text_ += fmt::format("{:<12}{}  {:>8}{:>10}{}{:>8}\n", step["stage"].get<std::string>(), bar,
+                           passed, step["rejected"].get<int>(),
+                           failed > 0 ? painted(kRed, failures) : failures, to_do);
+    }
+  }
+
+  void work() {
+    text_ += '\n';
+    if (status_["imported"] != 0) field("Imported", dump(status_["imported"]));
+    const Json& hours = status_["core_hours"];
+    std::string account = core_hours(hours["spent"]) + " spent";
+    if (status_["state"] != "finished") {
+      const Json& jobs = status_["jobs"];
+      const std::string why = jobs["waiting_for"];
+      field("Queue",
+            fmt::format("{} jobs running and {} waiting ({}); {} tasks not yet in a job{}",
+                        jobs["running"].get<int>(), jobs["waiting"].get<int>(),
+                        jobs["executor"].get<std::string>(), status_["tasks"]["pending"].get<int>(),
+                        why.empty() ? "" : "; " + why));
+      account += fmt::format(", {} committed, {} forecast in all", core_hours(hours["committed"]),
+                             core_hours(hours["forecast"]));
+    }
+    if (!hours["budget"].is_null()) account += "; budget " + core_hours(hours["budget"]);
+    field("Core-hours", account);
+    if (status_["state"] == "running" && !status_["seconds_left"].is_null()) {
+      field("Time left", "about " + format_duration(status_["seconds_left"]));
+    }
+  }
+
+  void failures() {
+    if (status_["failures"].empty()) return;
+    heading("Failures");
+    for (const Json& group : status_["failures"]) {
+      const std::string cause = group["cause"];
+      text_ += painted(kRed, fmt::format("{:>6} {}", group["count"].get<int>(), cause)) + '\n';
+      text_ += wrapped("       ", fmt::format("{}: {:.130}", group["example"].get<std::string>(),
+                                              group["reason"].get<std::string>()));
+      text_ += printable(fmt::format("       hteflow resume {} --retry {}", folder_, cause)) + '\n';
+    }
+  }
+
+  void best() {
+    const auto rows = campaign_.best("Hv_GPa", kBestShown);
+    if (rows.empty()) return;
+    heading("Hardest alloys without a flag");
+    text_ += format_table(rows, {{"formula"},
+                                 {"Hv_GPa"},
+                                 {"E_GPa", 0},
+                                 {"pugh", 2},
+                                 {"density_g_cm3", 2},
+                                 {"Tm_K", 0},
+                                 {"engine"}});
+  }
+
+  void summary() {
+    const Json& summary = status_["summary"];
+    if (!summary.is_object()) return;
+    if (summary.contains("scores")) {
+      heading("Cross-validated errors");
+      text_ += format_table(summary["scores"].get<std::vector<Json>>(), {{"target"},
+                                                                         {"model"},
+                                                                         {"mae", 2},
+                                                                         {"rmse", 2},
+                                                                         {"r2", 3},
+                                                                         {"baseline"},
+                                                                         {"baseline_mae", 2}});
+    }
+    text_ += '\n';
+    if (summary.contains("note")) field("Note", summary["note"]);
+    if (summary.contains("error")) {
+      field("Last stage", fmt::format("{}; to try again: hteflow resume {} --retry {}",
+                                      summary["error"].get<std::string>(), folder_,
+                                      summary["cause"].get<std::string>()));
+    }
+    for (const Json& engine : summary.value("engines", Json::array())) {
+      field("Engine",
+            fmt::format("{} made {} rows: {}", engine["engine"].get<std::string>(),
+                        engine["rows"].get<int>(), engine["settings"].get<std::string>()));
+    }
+    const fs::path dataset = campaign_.folder() / kDatasetFile;
+    if (fs::exists(dataset)) field("Dataset", dataset.string());
+  }
+
+  const campaign::Reader& campaign_;
+  const Json& status_;
+  bool colour_;
+  std::string folder_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string dashboard(const campaign::Reader& campaign, const Json& status, bool colour) {
+  return Dashboard(campaign, status, colour).draw();
+}
+
+std::string progress_line(const Json& status) {
+  const int open = status["open"].get<int>() + status["held"].get<int>();
+  std::string line =
+      fmt::format("{} finished, {} rejected, {} failed, {} to do", status["finished"].get<int>(),
+                  status["rejected"].get<int>(), status["failed"].get<int>(), open);
+  if (!status["notice"].is_null())
+    return line + "; " + printable(status["notice"].get<std::string>());
+  if (open > 0 && !status["seconds_left"].is_null()) {
+    line += "; about " + format_duration(status["seconds_left"]) + " left";
+  }
+  return line;
+}
+
+}  // namespace hteflow::report

@@ -1,0 +1,129 @@
+// The alloy study as a campaign sees it.
+
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "candidates.hpp"
+#include "hteflow/studies/studies.hpp"
+#include "recipe.hpp"
+#include "review.hpp"
+
+namespace hteflow::studies {
+namespace alloys {
+namespace {
+
+/// Hands each engine the paths that it recognises, and leaves the others in `paths`.
+template <class Interface>
+void import_with(const std::vector<EngineKind<Interface>>& kinds, const Settings& settings,
+                 std::vector<fs::path>& paths, std::vector<Given>& facts) {
+  for (const auto& kind : kinds) {
+    if (!kind.recognises) continue;
+    const auto own = std::ranges::stable_partition(paths, std::not_fn(kind.recognises));
+    if (own.empty()) continue;
+    std::ranges::move(kind.import(settings, {own.begin(), own.end()}), std::back_inserter(facts));
+    paths.erase(own.begin(), own.end());
+  }
+}
+
+/// Which engines made the rows, with which settings, and how many each.
+Json engines_used(const std::vector<campaign::Candidate>& candidates) {
+  std::map<std::pair<std::string, std::string>, int> counts;
+  for (const campaign::Candidate& candidate : candidates) {
+    const auto engine = member<std::string>(candidate.row, "engine");
+    if (!engine || candidate.state != campaign::State::finished) continue;
+    ++counts[{*engine, member<std::string>(candidate.row, "engine_settings").value_or("")}];
+  }
+  Json engines = Json::array();
+  for (const auto& [engine, rows] : counts) {
+    engines.push_back({{"engine", engine.first}, {"settings", engine.second}, {"rows", rows}});
+  }
+  return engines;
+}
+
+class AlloyStudy : public campaign::Study {
+ public:
+  explicit AlloyStudy(const Settings& settings)
+      : settings_(settings), recipe_(settings, {[this] { return elements(); }}) {}
+
+  std::vector<std::string> stages() const override {
+    return {"screening", "calphad", "sqs", "elastic"};
+  }
+
+  std::vector<std::string> enumerate() const override {
+    const auto alloys = list_alloys(settings_);
+    recipe_.validate(alloys);
+    std::vector<std::string> names(alloys.size());
+    std::ranges::transform(alloys, names.begin(), &chem::Composition::formula);
+    return names;
+  }
+
+  void advance(campaign::Candidate& candidate, Plan& plan) const override {
+    recipe_.advance(candidate, plan);
+  }
+
+  campaign::Review review(const std::vector<campaign::Candidate>& candidates,
+                          Plan& plan) const override {
+    campaign::Review review = alloys::review(settings_, candidates, plan);
+    review.summary["engines"] = engines_used(candidates);
+    return review;
+  }
+
+  Json run(const Task& task, TaskContext& context) const override {
+    if (task.kind == Cells::kTaskKind) return Cells::run(task);
+    if (task.kind.starts_with("learn.")) return run_review_task(task, context);
+    if (task.kind.starts_with("calphad.")) return recipe_.phase_engine()->run(task, context);
+    return recipe_.force_engine()->run(task, context);
+  }
+
+  std::vector<Check> check(const fs::path& scratch) const override {
+    std::vector<Check> checks;
+    for (const Engine* engine :
+         std::initializer_list<const Engine*>{recipe_.phase_engine(), recipe_.force_engine()}) {
+      if (engine) std::ranges::move(engine->check(scratch), std::back_inserter(checks));
+    }
+    return checks;
+  }
+
+  std::vector<Given> import(const std::vector<fs::path>& paths) const override {
+    std::vector<fs::path> unread = paths;
+    std::vector<Given> facts;
+    import_with(force_engines(), settings_, unread, facts);
+    import_with(phase_engines(), settings_, unread, facts);
+    if (!unread.empty()) {
+      throw InputError(Location{unread.front().string()},
+                       "found no output of VASP, Quantum ESPRESSO or Thermo-Calc here");
+    }
+    return facts;
+  }
+
+ private:
+  std::vector<std::string> elements() const {
+    std::call_once(listed_, [this] {
+      for (const chem::Composition& alloy : list_alloys(settings_)) {
+        for (const auto& part : alloy.parts()) elements_.insert(part.element);
+      }
+    });
+    return {elements_.begin(), elements_.end()};
+  }
+
+  const Settings& settings_;
+  mutable std::once_flag listed_;
+  mutable std::set<std::string> elements_;
+  Recipe recipe_;
+};
+
+}  // namespace
+}  // namespace alloys
+
+campaign::StudyKind alloy_study() {
+  Keys keys;
+  for (const Keys& more :
+       {alloys::candidate_keys(), alloys::Recipe::keys(), alloys::review_keys()}) {
+    keys.insert(keys.end(), more.begin(), more.end());
+  }
+  return {"alloys", std::move(keys),
+          [](const Settings& settings) { return std::make_unique<alloys::AlloyStudy>(settings); }};
+}
+
+}  // namespace hteflow::studies
