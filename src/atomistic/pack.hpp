@@ -1,19 +1,27 @@
 #pragma once
 
-#include <cstddef>
+#include <cstring>
 
 // Packs only pass between functions that HTEFLOW_DISPATCH has inlined into one.
 #pragma GCC diagnostic ignored "-Wpsabi"
 
 namespace hteflow::atomistic {
 
-/// The numbers of one AVX2 register, or of two SSE2 ones. A scalar operand acts on every lane.
-template <class T>
-struct alignas(32) Pack {
-  static constexpr int kLanes = 32 / sizeof(T);
-  using Register [[gnu::vector_size(32)]] = T;
+/// The numbers of one vector register, AVX2's unless another size is given. A scalar operand acts
+/// on every lane.
+template <class T, int kBytes = 32>
+struct alignas(kBytes) Pack {
+  static constexpr int kLanes = kBytes / sizeof(T);
+  using Register [[gnu::vector_size(kBytes)]] = T;
 
   Register v;
+
+  static Pack load(const T* from) {
+    Pack pack;
+    std::memcpy(&pack.v, from, kBytes);
+    return pack;
+  }
+  void store(T* to) const { std::memcpy(to, &v, kBytes); }
 
   T sum() const {
     T total = 0;
@@ -32,13 +40,13 @@ struct alignas(32) Pack {
 };
 
 /// The numbers of packs that lie in a row.
-template <class T>
-const T* numbers(const Pack<T>* packs) {
+template <class T, int kBytes>
+const T* numbers(const Pack<T, kBytes>* packs) {
   return reinterpret_cast<const T*>(packs);
 }
 
-template <class T>
-T* numbers(Pack<T>* packs) {
+template <class T, int kBytes>
+T* numbers(Pack<T, kBytes>* packs) {
   return reinterpret_cast<T*>(packs);
 }
 

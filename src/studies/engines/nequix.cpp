@@ -1,12 +1,38 @@
-#include "hteflow/studies/force_engine.hpp"
+#include "hteflow/atomistic/nequix.hpp"
+
+#include "potential_engine.hpp"
 
 namespace hteflow::studies {
+namespace {
+
+constexpr auto kNequixWeightsKey = "nequix.weights";
+
+std::unique_ptr<ForceEngine> make_nequix(const Settings& settings, const Scope& scope) {
+  PotentialSource source{
+      .description = fmt::format("machine-learned potential {}", atomistic::kNequixModel),
+      .energy_kind = "total",
+      .has_oxides = true,
+      .seconds_per_atom = 3e-4};
+  // Oxides are relaxed for their energy, which converges long before elastic constants would.
+  if (scope.oxides) source.convergence = {.force_eV_A = 0.01, .stress_GPa = 0.02};
+  source.read = [&settings] {
+    return atomistic::read_nequix(settings.has(kNequixWeightsKey) ? settings.path(kNequixWeightsKey)
+                                                                  : atomistic::nequix_cache());
+  };
+  source.parse = [](const std::string& weights) {
+    return atomistic::load_nequix(weights, "nequix");
+  };
+  return make_potential_engine(std::move(source), settings, scope);
+}
+
+}  // namespace
 
 EngineKind<ForceEngine> nequix_potential() {
-  return {.name = "nequix",
-          .make = [](const Settings&, const Scope&) -> std::unique_ptr<ForceEngine> {
-            throw InputError("this build has no nequix engine");
-          }};
+  return {
+      .name = "nequix",
+      .keys = {{kNequixWeightsKey, Key::Type::file, nullptr,
+                "A copy of nequix-oam-1-pft.nqx, instead of that of `hteflow download nequix`"}},
+      .make = make_nequix};
 }
 
 }  // namespace hteflow::studies
