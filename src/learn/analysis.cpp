@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "dataset.hpp"
 #include "hteflow/base/text.hpp"
 #include "hteflow/chem/composition.hpp"
 #include "hteflow/learn/rows.hpp"
@@ -18,7 +19,8 @@ constexpr double kGpaPerVickersNumber = 0.00980665;
 std::optional<double> trusted(const Json& row, const std::string& field) {
   static const std::vector<std::string> kFromTables = descriptor_names();
   const bool from_tables = std::ranges::find(kFromTables, field) != kFromTables.end();
-  if (!from_tables && (is_true(row, "predicted") || doubt_about(row, field))) return std::nullopt;
+  const bool predicted = is_true(row, "predicted") && !comes_from_calphad(field);
+  if (!from_tables && (predicted || doubt_about(row, field))) return std::nullopt;
   return number_in(row, field);
 }
 
@@ -50,8 +52,8 @@ class PairedValues {
   }
 
   Json comparison() const {
-    Json result = {{"n", size()}, {"slope", nullptr}, {"intercept", nullptr}, {"r", correlation()},
-                   {"mae", nullptr}, {"bias", nullptr}};
+    Json result = {{"n", size()},        {"slope", nullptr}, {"intercept", nullptr},
+                   {"r", correlation()}, {"mae", nullptr},   {"bias", nullptr}};
     if (x_.empty()) return result;
     result["mae"] = (view(y_) - view(x_)).cwiseAbs().mean();
     result["bias"] = (view(y_) - view(x_)).mean();
@@ -67,7 +69,8 @@ class PairedValues {
   static Eigen::Map<const Vector> view(const List& list) { return {list.data(), std::ssize(list)}; }
   static Vector centred(const List& list) { return view(list).array() - view(list).mean(); }
   static bool varies(const List& list) {
-    return !list.empty() && view(list).maxCoeff() - view(list).minCoeff() > 1e-12 * std::abs(list[0]);
+    return !list.empty() &&
+           view(list).maxCoeff() - view(list).minCoeff() > 1e-12 * std::abs(list[0]);
   }
 
   List x_;
@@ -83,7 +86,9 @@ Json compare_field(const std::vector<Json>& rows, const std::string& field,
     const auto reference = simulated ? reference_of(row) : std::nullopt;
     if (!reference) continue;
     pairs.add(reference, simulated);
-    points.push_back({{"formula", text_in(row, "formula")}, {"reference", *reference}, {"simulated", *simulated}});
+    points.push_back({{"formula", text_in(row, "formula")},
+                      {"reference", *reference},
+                      {"simulated", *simulated}});
   }
   Json result = {{"field", field}};
   result.update(pairs.comparison());
@@ -91,15 +96,78 @@ Json compare_field(const std::vector<Json>& rows, const std::string& field,
   return result;
 }
 
-Json share_or_null(int part, int whole) { return whole > 0 ? Json(static_cast<double>(part) / whole) : Json(); }
+Json share_or_null(int part, int whole) {
+  return whole > 0 ? Json(static_cast<double>(part) / whole) : Json();
+}
 
 }  // namespace
 
-std::vector<std::string> descriptor_names() { return {"vec", "dH_kJ_mol", "delta_pct", "dS_J_molK"}; }
+std::vector<std::string> descriptor_names() {
+  return {"vec", "dH_kJ_mol", "delta_pct", "dS_J_molK"};
+}
 
 std::vector<std::string> property_names() {
-  return {"Tm_K", "volume_A3_per_atom", "density_g_cm3", "energy_eV_per_atom", "C11_GPa", "C12_GPa",
-          "C44_GPa", "B_GPa", "G_GPa", "E_GPa", "nu", "Hv_GPa"};
+  return {"Tm_K",
+          "volume_A3_per_atom",
+          "density_g_cm3",
+          "energy_eV_per_atom",
+          "C11_GPa",
+          "C12_GPa",
+          "C44_GPa",
+          "B_GPa",
+          "G_GPa",
+          "E_GPa",
+          "nu",
+          "Hv_GPa"};
+}
+
+std::vector<std::string> analysed_fields(const std::vector<Json>& rows) {
+  std::vector<std::string> numeric;
+  for (const Json& row : rows) {
+    for (const auto& item : row.items()) {
+      const bool alias = source_name(row, item.key()) != item.key();
+      if (item.value().is_number() && !alias &&
+          std::ranges::find(numeric, item.key()) == numeric.end())
+        numeric.push_back(item.key());
+    }
+  }
+  std::vector<std::string> properties = property_names();
+  std::erase_if(properties, [&](const std::string& name) {
+    return std::ranges::find(numeric, name) == numeric.end();
+  });
+  return properties.size() > 1 ? properties : numeric;
+}
+
+std::vector<std::string> prepare_for_analysis(std::vector<Json>& rows, const RowFilter& filter) {
+  std::set<std::string> excluded;
+  for (const std::string& formula : filter.exclude)
+    excluded.insert(chem::Composition::parse(formula).formula());
+  const std::size_t dropped = std::erase_if(rows, [&](const Json& row) {
+    const std::string engine = text_in(row, "engine");
+    return (!filter.engine.empty() && !engine.empty() && engine != filter.engine) ||
+           (!excluded.empty() && excluded.contains(alloy_of(row).formula()));
+  });
+  if (rows.empty()) throw InputError("the filter leaves no row");
+  std::set<std::string> engines;
+  std::size_t flagged = 0;
+  std::size_t predicted = 0;
+  for (Json& row : rows) {
+    if (filter.include_flagged) row.erase("flags");
+    if (doubt_about(row, "")) ++flagged;
+    if (is_true(row, "predicted")) {
+      ++predicted;
+    } else if (!text_in(row, "engine").empty()) {
+      engines.insert(text_in(row, "engine"));
+    }
+  }
+  require_one_engine(engines, filter);
+  std::vector<std::string> notes;
+  if (dropped > 0) notes.push_back(fmt::format("left out {} rows by engine or name", dropped));
+  if (flagged + predicted > 0) {
+    notes.push_back(fmt::format("the properties of {} flagged and {} predicted rows take no part",
+                                flagged, predicted));
+  }
+  return notes;
 }
 
 Json pearson_matrix(const std::vector<Json>& rows, const std::vector<std::string>& fields) {
@@ -107,7 +175,8 @@ Json pearson_matrix(const std::vector<Json>& rows, const std::vector<std::string
   Json result = {{"fields", Json::array()}, {"matrix", Json::array()}, {"counts", Json::array()}};
   for (const std::string& field : fields) {
     std::vector<std::optional<double>> column(rows.size());
-    std::ranges::transform(rows, column.begin(), [&](const Json& row) { return trusted(row, field); });
+    std::ranges::transform(rows, column.begin(),
+                           [&](const Json& row) { return trusted(row, field); });
     if (std::ranges::none_of(column, &std::optional<double>::has_value)) continue;
     columns.push_back(std::move(column));
     result["fields"].push_back(field);
@@ -115,8 +184,10 @@ Json pearson_matrix(const std::vector<Json>& rows, const std::vector<std::string
   for (std::size_t i = 0; i < columns.size(); ++i) {
     for (std::size_t j = 0; j <= i; ++j) {
       PairedValues pairs;
-      for (std::size_t row = 0; row < rows.size(); ++row) pairs.add(columns[i][row], columns[j][row]);
-      for (const auto& [name, value] : {std::pair{"matrix", pairs.correlation()}, std::pair{"counts", Json(pairs.size())}}) {
+      for (std::size_t row = 0; row < rows.size(); ++row)
+        pairs.add(columns[i][row], columns[j][row]);
+      for (const auto& [name, value] :
+           {std::pair{"matrix", pairs.correlation()}, std::pair{"counts", Json(pairs.size())}}) {
         result[name][i][j] = value;
         result[name][j][i] = value;
       }
@@ -128,10 +199,13 @@ Json pearson_matrix(const std::vector<Json>& rows, const std::vector<std::string
 Json principal_components(const std::vector<Json>& rows, const std::vector<std::string>& fields) {
   std::vector<const Json*> used;
   for (const Json& row : rows) {
-    if (std::ranges::all_of(fields, [&](const auto& field) { return trusted(row, field).has_value(); })) used.push_back(&row);
+    if (std::ranges::all_of(fields,
+                            [&](const auto& field) { return trusted(row, field).has_value(); }))
+      used.push_back(&row);
   }
   Json result = {{"fields", fields}};
-  for (const char* list : {"explained_variance", "explained_variance_ratio", "loadings", "bcc_correlation", "points"}) {
+  for (const char* list : {"explained_variance", "explained_variance_ratio", "loadings",
+                           "bcc_correlation", "points"}) {
     result[list] = Json::array();
   }
   if (used.size() < 2 || fields.empty()) return result;
@@ -153,13 +227,17 @@ Json principal_components(const std::vector<Json>& rows, const std::vector<std::
   for (Index i = 0; i < x.rows(); ++i) {
     const auto bcc = verdict_in(*used[i], "single_bcc_before_melting");
     for (Index k = 0; k < x.cols(); ++k) with_bcc[k].add(scores(i, k), bcc);
-    result["points"].push_back({{"formula", text_in(*used[i], "formula")}, {"scores", to_list(scores.row(i).transpose())},
-                                {"bcc", or_null(bcc)}, {"passed_screening", or_null(verdict_in(*used[i], "passed_screening"))}});
+    result["points"].push_back(
+        {{"formula", text_in(*used[i], "formula")},
+         {"scores", to_list(scores.row(i).transpose())},
+         {"bcc", or_null(bcc)},
+         {"passed_screening", or_null(verdict_in(*used[i], "passed_screening"))}});
   }
   result["explained_variance"] = to_list(variances);
   result["explained_variance_ratio"] = to_list(variances / variances.sum());
   result["loadings"] = save_matrix(loadings.transpose());
-  for (const PairedValues& pairs : with_bcc) result["bcc_correlation"].push_back(pairs.correlation());
+  for (const PairedValues& pairs : with_bcc)
+    result["bcc_correlation"].push_back(pairs.correlation());
   return result;
 }
 
@@ -186,9 +264,14 @@ Json rules_against_calphad(const std::vector<Json>& rows) {
     const int compared = neither + calphad_only + rules_only + both;
     // If CALPHAD saw only the alloys that passed the rules, nothing is known of the others.
     const bool whole = compared == tally.candidates;
-    result.push_back({{"elements", order}, {"candidates", tally.candidates}, {"passed_rules", tally.passed},
-                      {"compared", compared}, {"both", both}, {"rules_only", rules_only},
-                      {"calphad_only", whole ? Json(calphad_only) : Json()}, {"neither", whole ? Json(neither) : Json()},
+    result.push_back({{"elements", order},
+                      {"candidates", tally.candidates},
+                      {"passed_rules", tally.passed},
+                      {"compared", compared},
+                      {"both", both},
+                      {"rules_only", rules_only},
+                      {"calphad_only", whole ? Json(calphad_only) : Json()},
+                      {"neither", whole ? Json(neither) : Json()},
                       {"agreement", share_or_null(both + neither, whole ? compared : 0)},
                       {"precision", share_or_null(both, both + rules_only)}});
   }
@@ -199,22 +282,26 @@ Json against_mixtures(const std::vector<Json>& rows) {
   std::vector<std::string> fields;
   for (const Json& row : rows) {
     for (const auto& item : row.items()) {
-      if (item.key().starts_with("rom_") && std::ranges::find(fields, item.key()) == fields.end()) fields.push_back(item.key());
+      if (item.key().starts_with("rom_") && std::ranges::find(fields, item.key()) == fields.end())
+        fields.push_back(item.key());
     }
   }
   Json result = Json::array();
   for (const std::string& twin : fields) {
-    Json entry = compare_field(rows, twin.substr(4), [&](const Json& row) { return number_in(row, twin); });
+    Json entry =
+        compare_field(rows, twin.substr(4), [&](const Json& row) { return number_in(row, twin); });
     if (entry["n"] != 0) result.push_back(std::move(entry));
   }
   return result;
 }
 
 Json against_experiment(const std::vector<Json>& rows, const std::string& field,
-                        const std::vector<Json>& experiments, const std::string& measured, double factor) {
+                        const std::vector<Json>& experiments, const std::string& measured,
+                        double factor) {
   std::map<std::string, std::vector<double>> by_formula;
   for (const Json& experiment : experiments) {
-    if (const auto value = number_in(experiment, measured)) by_formula[alloy_of(experiment).formula()].push_back(*value);
+    if (const auto value = number_in(experiment, measured))
+      by_formula[alloy_of(experiment).formula()].push_back(*value);
   }
   Json result = compare_field(rows, field, [&](const Json& row) {
     const auto found = by_formula.find(alloy_of(row).formula());
@@ -231,7 +318,8 @@ double unit_factor(const std::string& field, const std::string& measured) {
   const auto says = [&](std::initializer_list<const char*> words) {
     return std::ranges::any_of(words, [&](const char* word) { return contains(name, word); });
   };
-  if (field.ends_with("_K") && (says({"\u00b0c", "(c)", "[c]", "circ$c", "celsius"}) || name.ends_with("_c"))) {
+  if (field.ends_with("_K") &&
+      (says({"\u00b0c", "(c)", "[c]", "circ$c", "celsius"}) || name.ends_with("_c"))) {
     throw InputError("'{}' is in Celsius and {} in kelvin; convert the column", measured, field);
   }
   if (!to_lower(field).ends_with("gpa") && !contains(to_lower(field), "(gpa)")) return 1;

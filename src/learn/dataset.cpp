@@ -22,17 +22,21 @@ class RowJudge {
  public:
   RowJudge(const std::string& target, const TrainOptions& options)
       : target_(target), options_(options), named_(named_features(options.features)) {
-    std::ranges::transform(options.filter.exclude, std::back_inserter(excluded_), chem::Composition::parse);
+    std::ranges::transform(options.filter.exclude, std::back_inserter(excluded_),
+                           chem::Composition::parse);
   }
 
   /// Fills `sample`, or says why the row cannot teach.
   std::string read(const Json& row, Sample& sample) const {
     const RowFilter& filter = options_.filter;
-    if (is_true(row, "predicted")) return "predicted, not computed";
-    if (const auto flag = doubt_about(row, target_); flag && !filter.include_flagged) return "flagged " + *flag;
+    if (is_true(row, "predicted") && !comes_from_calphad(target_)) return "predicted, not computed";
+    if (const auto flag = doubt_about(row, target_); flag && !filter.include_flagged)
+      return "flagged " + *flag;
     if (!value(row, target_)) return "with no value";
-    if (!filter.engine.empty() && text_in(row, "engine") != filter.engine) return "from another engine";
-    for (const std::string& column : {options_.protocol.fold_column, options_.protocol.test_column}) {
+    if (!filter.engine.empty() && text_in(row, "engine") != filter.engine)
+      return "from another engine";
+    for (const std::string& column :
+         {options_.protocol.fold_column, options_.protocol.test_column}) {
       if (!column.empty() && text_in(row, column).empty()) return "with no " + column;
     }
     for (const std::string& name : named_) {
@@ -46,8 +50,10 @@ class RowJudge {
  private:
   static std::optional<double> value(const Json& row, const std::string& field) {
     const auto number = number_in(row, field);
-    if (number ? std::abs(*number) > kLargestValue : !row.value(field, Json()).is_null() && !row[field].is_number()) {
-      throw InputError("{}: {} is '{}', which is not a usable number", row_name(row), field, text_in(row, field));
+    if (number ? std::abs(*number) > kLargestValue
+               : !row.value(field, Json()).is_null() && !row[field].is_number()) {
+      throw InputError("{}: {} is '{}', which is not a usable number", row_name(row), field,
+                       text_in(row, field));
     }
     return number;
   }
@@ -79,14 +85,24 @@ std::string Dataset::explain_left_out() const {
   std::vector<std::string> parts;
   parts.reserve(left_out.size());
   for (const auto& [reason, names] : left_out) {
-    const std::vector<std::string> first(names.begin(), names.begin() + std::min<Index>(3, std::ssize(names)));
+    const std::vector<std::string> first(names.begin(),
+                                         names.begin() + std::min<Index>(3, std::ssize(names)));
     parts.push_back(fmt::format("{} {} ({}{})", names.size(), reason, join(first, ", "),
                                 names.size() > first.size() ? ", ..." : ""));
   }
   return join(parts, "; ");
 }
 
-Dataset gather(const std::vector<Json>& rows, const std::string& target, const TrainOptions& options) {
+void require_one_engine(const std::set<std::string>& engines, const RowFilter& filter) {
+  if (engines.size() < 2 || filter.pool_engines) return;
+  throw InputError(
+      "the rows come from the engines '{}', whose numbers differ systematically; "
+      "choose one with --engine, or pass --pool-engines",
+      join({engines.begin(), engines.end()}, "', '"));
+}
+
+Dataset gather(const std::vector<Json>& rows, const std::string& target,
+               const TrainOptions& options) {
   const RowJudge judge(target, options);
   Dataset data{target};
   std::vector<double> values;
@@ -100,28 +116,28 @@ Dataset gather(const std::vector<Json>& rows, const std::string& target, const T
     data.rows.push_back(&row);
     data.samples.push_back(std::move(sample));
     values.push_back(*number_in(row, target));
-    engines.insert(text_in(row, "engine"));
+    if (!comes_from_calphad(target)) engines.insert(text_in(row, "engine"));
   }
   data.y = to_vector(values);
-  data.engine = join({engines.begin(), engines.end()}, "', '");
-  if (engines.size() > 1 && !options.filter.pool_engines) {
-    throw InputError("the rows come from the engines '{}', whose numbers differ systematically; "
-                     "choose one with --engine, or pass --pool-engines", data.engine);
-  }
+  require_one_engine(engines, options.filter);
   data.engine = join({engines.begin(), engines.end()}, "+");
   if (values.size() < kMinTrainingRows) {
-    throw InputError("only {} rows can teach {}, and at least {} are needed{}{}", values.size(), target,
-                     kMinTrainingRows, data.left_out.empty() ? "" : "; left out: ", data.explain_left_out());
+    throw InputError("only {} rows can teach {}, and at least {} are needed{}{}", values.size(),
+                     target, kMinTrainingRows,
+                     data.left_out.empty() ? "" : "; left out: ", data.explain_left_out());
   }
   return data;
 }
 
-void check_names(const std::vector<std::string>& targets, const std::vector<std::string>& features) {
-  if (targets.empty() || features.empty()) throw InputError("at least one target and one feature are needed");
+void check_names(const std::vector<std::string>& targets,
+                 const std::vector<std::string>& features) {
+  if (targets.empty() || features.empty())
+    throw InputError("at least one target and one feature are needed");
   std::set<std::string> seen;
   for (const auto* names : {&targets, &features}) {
     for (const std::string& name : *names) {
-      if (!seen.insert(name).second) throw InputError("'{}' is named twice among the targets and features", name);
+      if (!seen.insert(name).second)
+        throw InputError("'{}' is named twice among the targets and features", name);
     }
   }
 }
@@ -134,18 +150,11 @@ Json parity_points(const Dataset& data, const Indices& rows, const Vector& resid
   }
   Json points = Json::array();
   for (const auto& [row, sum] : sums) {
-    points.push_back({{"formula", data.name(row)}, {"actual", data.y[row]}, {"predicted", data.y[row] + sum.first / sum.second}});
+    points.push_back({{"formula", data.name(row)},
+                      {"actual", data.y[row]},
+                      {"predicted", data.y[row] + sum.first / sum.second}});
   }
   return points;
-}
-
-std::optional<int> cubic_constant(const std::string& name) {
-  std::string key = to_lower(name);
-  std::erase_if(key, [](char c) { return contains(" _()[]/", {&c, 1}); });
-  if (key.ends_with("gpa")) key.resize(key.size() - 3);
-  constexpr std::array<std::string_view, 3> kNames{"c11", "c12", "c44"};
-  const auto* const found = std::ranges::find(kNames, key);
-  return found == kNames.end() ? std::nullopt : std::optional<int>(found - kNames.begin());
 }
 
 }  // namespace hteflow::learn

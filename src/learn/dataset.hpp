@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "hteflow/learn/features.hpp"
 #include "hteflow/learn/train.hpp"
@@ -23,16 +24,17 @@ struct Dataset {
   std::string explain_left_out() const;
 };
 
-/// Throws InputError for rows of several engines, unless the filter settles it, and for too few.
-Dataset gather(const std::vector<Json>& rows, const std::string& target, const TrainOptions& options);
+/// Throws InputError for several engines, unless the filter pools them.
+void require_one_engine(const std::set<std::string>& engines, const RowFilter& filter);
+
+/// Throws InputError as `require_one_engine` does, and for too few rows.
+Dataset gather(const std::vector<Json>& rows, const std::string& target,
+               const TrainOptions& options);
 
 /// Throws InputError for no name, or one that is given twice.
 void check_names(const std::vector<std::string>& targets, const std::vector<std::string>& features);
 
 /// One point per row, with the mean of its predictions if it was held out more than once.
 Json parity_points(const Dataset& data, const Indices& rows, const Vector& residuals);
-
-/// 0, 1 or 2 if the name is that of C11, C12 or C44, with GPa or no unit.
-std::optional<int> cubic_constant(const std::string& name);
 
 }  // namespace hteflow::learn

@@ -16,7 +16,8 @@ using DescriptorValues = std::array<double, kDescriptorNames.size()>;
 
 DescriptorValues descriptor_values(const chem::Composition& alloy) {
   const chem::Descriptors d = chem::describe(alloy);
-  DescriptorValues values{d.vec, d.dH_kJ_mol, d.delta_pct, d.melting_K, d.chi_mean, d.dchi, d.dS_J_molK};
+  DescriptorValues values{d.vec,      d.dH_kJ_mol, d.delta_pct, d.melting_K,
+                          d.chi_mean, d.dchi,      d.dS_J_molK};
   // Otherwise a tree could part alloys of equal entropy by the rounding error of its sum.
   for (double& value : values) value = std::rint(value * 1e8) / 1e8;
   return values;
@@ -37,7 +38,8 @@ std::vector<std::string> named_features(std::vector<std::string> features) {
   return features;
 }
 
-FeatureSpace::FeatureSpace(std::span<const Sample> samples, const std::vector<std::string>& features)
+FeatureSpace::FeatureSpace(std::span<const Sample> samples,
+                           const std::vector<std::string>& features)
     : named_(named_features(features)) {
   const bool from_formula = named_.size() < features.size();
   std::set<std::string> elements;
@@ -76,15 +78,21 @@ FeatureSpace::FeatureSpace(const Json& saved)
 }
 
 Json FeatureSpace::save() const {
-  return {{"elements", elements_}, {"descriptors", descriptors_}, {"named", named_},
-          {"cells", cells_}, {"lowest", to_list(lowest_)}, {"highest", to_list(highest_)},
-          {"together", save_matrix(together_)}, {"most_elements", most_elements_},
+  return {{"elements", elements_},
+          {"descriptors", descriptors_},
+          {"named", named_},
+          {"cells", cells_},
+          {"lowest", to_list(lowest_)},
+          {"highest", to_list(highest_)},
+          {"together", save_matrix(together_)},
+          {"most_elements", most_elements_},
           {"tables", tables_digest()}};
 }
 
 void FeatureSpace::name_columns() {
   columns_ = elements_;
-  if (descriptors_) columns_.insert(columns_.end(), kDescriptorNames.begin(), kDescriptorNames.end());
+  if (descriptors_)
+    columns_.insert(columns_.end(), kDescriptorNames.begin(), kDescriptorNames.end());
   columns_.insert(columns_.end(), named_.begin(), named_.end());
 }
 
@@ -93,14 +101,17 @@ std::string FeatureSpace::tables_digest() const {
   for (Index i = 0; descriptors_ && i < together_.rows(); ++i) {
     for (Index j = 0; j <= i; ++j) {
       if (together_(i, j) == 0) continue;
-      values.push_back(or_null(known_descriptors(chem::Composition({{elements_[i], 1}, {elements_[j], 1}}))));
+      values.push_back(
+          or_null(known_descriptors(chem::Composition({{elements_[i], 1}, {elements_[j], 1}}))));
     }
   }
   return fingerprint(values);
 }
 
 Inputs FeatureSpace::inputs(std::span<const Sample> samples) const {
-  Inputs inputs{Matrix::Zero(std::ssize(samples), columns()), {}, std::ssize(elements_),
+  Inputs inputs{Matrix::Zero(std::ssize(samples), columns()),
+                {},
+                std::ssize(elements_),
                 descriptors_ ? std::ssize(kDescriptorNames) : 0};
   for (Index row = 0; row < inputs.rows(); ++row) {
     const Sample& sample = samples[row];
@@ -108,8 +119,8 @@ Inputs FeatureSpace::inputs(std::span<const Sample> samples) const {
       const auto& [element, amount] = sample.alloy->parts()[i];
       const auto found = std::ranges::find(elements_, element);
       if (found == elements_.end()) {
-        throw InputError("cannot predict {}: the model has not seen {}, only {}", sample.alloy->formula(),
-                         element, join(elements_, " "));
+        throw InputError("cannot predict {}: the model has not seen {}, only {}",
+                         sample.alloy->formula(), element, join(elements_, " "));
       }
       inputs.x(row, found - elements_.begin()) =
           static_cast<double>(amount) / static_cast<double>(sample.alloy->total());

@@ -14,6 +14,7 @@ namespace {
 
 /// The variances are fitted to a sample of this many rows; the posterior uses all rows.
 constexpr Index kRowsForVariances = 600;
+constexpr int kOutlierRounds = 2;
 constexpr Index kInverseBlock = 48;
 constexpr Index kPanelRows = 16;
 constexpr Index kQueriesInRegisters = 4;
@@ -25,8 +26,9 @@ std::optional<Matrix> inverse_factor(Matrix covariance) {
   if (Eigen::LLT<Eigen::Ref<Matrix>>(covariance).info() != Eigen::Success) return std::nullopt;
   Matrix inverse = Matrix::Identity(n, n);
   for (Index j = 0; j < n; j += kInverseBlock) {
-    covariance.bottomRightCorner(n - j, n - j).triangularView<Eigen::Lower>().solveInPlace(
-        inverse.block(j, j, n - j, std::min(kInverseBlock, n - j)));
+    covariance.bottomRightCorner(n - j, n - j)
+        .triangularView<Eigen::Lower>()
+        .solveInPlace(inverse.block(j, j, n - j, std::min(kInverseBlock, n - j)));
   }
   return inverse;
 }
@@ -55,7 +57,9 @@ class VarianceSearch {
       Kernel::Variances only{};
       only[term] = 1;
       terms_.push_back(term);
-      grams_.push_back(term == Kernel::kNoise ? Matrix::Identity(inputs.rows(), inputs.rows()).eval() : kernel.gram(only));
+      grams_.push_back(term == Kernel::kNoise
+                           ? Matrix::Identity(inputs.rows(), inputs.rows()).eval()
+                           : kernel.gram(only));
     }
     centre_.resize(std::ssize(terms_));
     for (Index t = 0; t < centre_.size(); ++t) centre_[t] = std::log(kernel.prior()[terms_[t]]);
@@ -98,12 +102,14 @@ class VarianceSearch {
     Matrix covariance = slack.asDiagonal();
     for (Index j = 0; j < y.size(); ++j) {
       for (Index t = 0; t < logs.size(); ++t) {
-        covariance.col(j).tail(y.size() - j) += std::exp(logs[t]) * grams_[t].col(j).tail(y.size() - j);
+        covariance.col(j).tail(y.size() - j) +=
+            std::exp(logs[t]) * grams_[t].col(j).tail(y.size() - j);
       }
     }
     Trial trial{logs, inverse_factor(std::move(covariance))};
     if (!trial.whitener) return trial;
-    trial.cost = (*trial.whitener * y).squaredNorm() / 2 - trial.whitener->diagonal().array().log().sum() +
+    trial.cost = (*trial.whitener * y).squaredNorm() / 2 -
+                 trial.whitener->diagonal().array().log().sum() +
                  kPriorPrecision * (logs - centre_).squaredNorm() / 2;
     return trial;
   }
@@ -119,7 +125,8 @@ class VarianceSearch {
     for (Index t = 0; t < gradient.size(); ++t) {
       const double variance = std::exp(at.logs[t]);
       pulls.col(t).noalias() = variance * (grams_[t] * weights);
-      gradient[t] = variance * half_precision.cwiseProduct(grams_[t]).sum() - weights.dot(pulls.col(t)) / 2;
+      gradient[t] =
+          variance * half_precision.cwiseProduct(grams_[t]).sum() - weights.dot(pulls.col(t)) / 2;
     }
     pulls = whitener * pulls;
     Matrix hessian = pulls.transpose() * pulls / 2;
@@ -169,16 +176,21 @@ class GaussianProcess : public Regressor {
       sample.resize(kRowsForVariances);
     }
     VarianceSearch search(inputs_.subset(sample));
-    for (int round = 0; round < 3; ++round) {
+    for (int round = 0;; ++round) {
       variances_ = search.run(rows_of(y_, sample), rows_of(slack_, sample));
       const Matrix whitener = condition();
+      if (round == kOutlierRounds) {
+        calibrate(whitener);
+        break;
+      }
       // Each row's residual and variance, had it been left out.
       const Eigen::ArrayXd precision = whitener.colwise().squaredNorm().transpose();
       const Eigen::ArrayXd residual = weights_.array() / precision;
-      const Eigen::ArrayXd variance = (1 / precision - slack_.array()).max(variances_[Kernel::kNoise]);
-      inflation_ = std::pow(deviation_for_coverage(residual / variance.sqrt()), 2);
+      const Eigen::ArrayXd variance =
+          (1 / precision - slack_.array()).max(variances_[Kernel::kNoise]);
+
       // A row further than two standard deviations from the rest gets the noise to explain it.
-      if (round < 2) slack_ = (residual.square() / 4 - variance).max(0);
+      slack_ = (residual.square() / 4 - variance).max(0);
     }
   }
 
@@ -215,18 +227,28 @@ class GaussianProcess : public Regressor {
     return prediction;
   }
 
+  Prediction left_out_errors() const override { return left_out_; }
+
   Json save() const override {
-    return {{"x", save_matrix(inputs_.x)}, {"cell", inputs_.cell}, {"elements", inputs_.elements},
-            {"descriptors", inputs_.descriptors}, {"y", to_list(y_)}, {"slack", to_list(slack_)},
-            {"variances", variances_}, {"mean", mean_}, {"scale", scale_}, {"inflation", inflation_}};
+    return {{"x", save_matrix(inputs_.x)},
+            {"cell", inputs_.cell},
+            {"elements", inputs_.elements},
+            {"descriptors", inputs_.descriptors},
+            {"y", to_list(y_)},
+            {"slack", to_list(slack_)},
+            {"variances", variances_},
+            {"mean", mean_},
+            {"scale", scale_},
+            {"inflation", inflation_}};
   }
 
  private:
   static Inputs load_inputs(const Json& saved, Index columns) {
     Inputs inputs{load_matrix(saved.at("x"), -1, columns), saved.at("cell").get<std::vector<int>>(),
                   saved.at("elements"), saved.at("descriptors")};
-    require_intact(inputs.rows() > 0 && inputs.rows() == std::ssize(inputs.cell) && inputs.elements >= 0 &&
-                   inputs.descriptors >= 0 && inputs.descriptors <= columns - inputs.elements);
+    require_intact(inputs.rows() > 0 && inputs.rows() == std::ssize(inputs.cell) &&
+                   inputs.elements >= 0 && inputs.descriptors >= 0 &&
+                   inputs.descriptors <= columns - inputs.elements);
     return inputs;
   }
 
@@ -241,6 +263,35 @@ class GaussianProcess : public Regressor {
     scale_ = scaler.scale[0];
     y_ = scaler.apply(y);
     slack_ = ((y - clamped) / scale_).cwiseAbs2();
+  }
+
+  /// Repeats of a composition are left out together, or they would vouch for each other.
+  void calibrate(const Matrix& whitener) {
+    std::map<std::vector<double>, Indices> repeats;
+    const Index width = inputs_.elements > 0 ? inputs_.elements : inputs_.x.cols();
+    for (Index i = 0; i < y_.size(); ++i)
+      repeats[to_list(inputs_.x.row(i).head(width).transpose())].push_back(i);
+    left_out_ = {Matrix(y_.size(), 1), Matrix(y_.size(), 1)};
+    for (const auto& [position, rows] : repeats) {
+      const Matrix part = columns_of(whitener, rows);
+      Matrix precision = part.transpose() * part;
+      const Matrix covariance = Eigen::LLT<Eigen::Ref<Matrix>>(precision).solve(
+          Matrix::Identity(part.cols(), part.cols()));
+      const Vector errors = covariance * rows_of(weights_, rows);
+      for (Index i = 0; i < errors.size(); ++i) {
+        left_out_.mean(rows[i]) = errors[i];
+        left_out_.variance(rows[i]) =
+            std::max(covariance(i, i) - slack_[rows[i]], variances_[Kernel::kNoise]);
+      }
+    }
+    // The variances were fitted to these very rows; Akaike's final prediction error allows for
+    // that.
+    const auto fitted = std::ranges::count_if(variances_, [](double value) { return value > 0; });
+    left_out_.mean *= std::sqrt(1 + 2.0 * fitted / repeats.size());
+    inflation_ = std::pow(
+        deviation_for_coverage(left_out_.mean.cwiseQuotient(left_out_.variance.cwiseSqrt())), 2);
+    left_out_.mean *= scale_;
+    left_out_.variance *= inflation_ * scale_ * scale_;
   }
 
   /// Forms the posterior and returns the inverse Cholesky factor.
@@ -269,6 +320,7 @@ class GaussianProcess : public Regressor {
   double inflation_ = 1;  ///< of variances, so that 90 % intervals hold 90 % of left-out rows
   Vector weights_;
   std::vector<Matrix> panels_;
+  Prediction left_out_;
 };
 
 }  // namespace

@@ -23,17 +23,20 @@ inline double combine_terms(const Kernel::Variances& s, const Overlap& overlap) 
   using K = Kernel;
   const double l = overlap.fractions;
   const double p = 8 * (l * l - overlap.squared_fractions);
-  const double v = exp_negative(overlap.vec_difference * overlap.vec_difference / (2 * kVecWidth * kVecWidth));
+  const double v =
+      exp_negative(overlap.vec_difference * overlap.vec_difference / (2 * kVecWidth * kVecWidth));
   const double wide = exp_negative(overlap.squared_distance / 8);
   const double middle = (wide * wide) * (wide * wide);
   const double narrow = (middle * middle) * (middle * middle);
   return s[K::kL] * l + s[K::kP] * p + v * (s[K::kV] + s[K::kVL] * l) +
-         overlap.same_cell * (s[K::kS] + s[K::kSV] * v + s[K::kSL] * l) + s[K::kZ] * overlap.smooth +
-         wide * (s[K::kWideR] + s[K::kWideRL] * l) + s[K::kR] * middle + s[K::kNarrowR] * narrow;
+         overlap.same_cell * (s[K::kS] + s[K::kSV] * v + s[K::kSL] * l) +
+         s[K::kZ] * overlap.smooth + wide * (s[K::kWideR] + s[K::kWideRL] * l) + s[K::kR] * middle +
+         s[K::kNarrowR] * narrow;
 }
 
-HTEFLOW_DISPATCH void fill_covariances(const Kernel::Variances variances, const Kernel::Points& basis,
-                                       const Kernel::Points& points, Index row, double* __restrict out) {
+HTEFLOW_DISPATCH void fill_covariances(const Kernel::Variances variances,
+                                       const Kernel::Points& basis, const Kernel::Points& points,
+                                       Index row, double* __restrict out) {
   constexpr Index kChunk = 128;
   const Index n = basis.vec.size();
   const double vec = points.vec[row];
@@ -100,8 +103,9 @@ Kernel::Kernel(const Inputs& basis) {
 }
 
 Kernel::Points Kernel::points(const Inputs& inputs) const {
-  Points points{inputs.x.leftCols(inputs.elements), scaler_.apply(columns_of(inputs.x, smooth_columns_)),
-                Vector::Zero(inputs.rows()), Vector(inputs.rows())};
+  Points points{inputs.x.leftCols(inputs.elements),
+                scaler_.apply(columns_of(inputs.x, smooth_columns_)), Vector::Zero(inputs.rows()),
+                Vector(inputs.rows())};
   if (inputs.descriptors > 0) points.vec = inputs.x.col(inputs.elements);
   for (Index i = 0; i < inputs.rows(); ++i) {
     points.cell[i] = inputs.cell[i] == kNoCell ? std::nan("") : inputs.cell[i];
@@ -109,7 +113,8 @@ Kernel::Points Kernel::points(const Inputs& inputs) const {
   return points;
 }
 
-double Kernel::column(const Variances& variances, const Points& points, Index row, double* out) const {
+double Kernel::column(const Variances& variances, const Points& points, Index row,
+                      double* out) const {
   fill_covariances(variances, basis_, points, row, out);
   const auto x = points.fractions.row(row).array();
   return combine_terms(variances, {x.square().sum(), x.square().square().sum(),

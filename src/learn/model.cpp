@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "dataset.hpp"
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/text.hpp"
 #include "hteflow/elastic/moduli.hpp"
+#include "hteflow/learn/rows.hpp"
 #include "model_file.hpp"
 #include "numeric.hpp"
 
@@ -26,22 +26,31 @@ constexpr std::array<std::pair<const char*, double elastic::Moduli::*>, 6> kDeri
 }};
 
 /// The last member holds a digest of all the text before it.
-std::string sealed(std::string_view body) { return fmt::format("{}{}{}\"}}", body, kDigestMark, digest(body)); }
+std::string sealed(std::string_view body) {
+  return fmt::format("{}{}{}\"}}", body, kDigestMark, digest(body));
+}
 
 }  // namespace
 
-Json model_part(const std::vector<std::string>& targets, const Spec& spec, const FeatureSpace& space,
-                const Regressor& regressor, const Matrix& residuals) {
+Json model_part(const std::vector<std::string>& targets, const Spec& spec,
+                const FeatureSpace& space, const Regressor& regressor, const Matrix& residuals) {
   std::vector<double> deviations;
-  for (Index i = 0; i < residuals.cols(); ++i) deviations.push_back(deviation_for_coverage(residuals.col(i)));
-  const double correlation = residuals.leftCols(1).col(0).normalized().dot(residuals.rightCols(1).col(0).normalized());
-  return {{"targets", targets}, {"model", spec.model}, {"settings", spec.settings}, {"deviation", deviations},
-          {"correlation", correlation}, {"space", space.save()}, {"regressor", regressor.save()}};
+  for (Index i = 0; i < residuals.cols(); ++i)
+    deviations.push_back(deviation_for_coverage(residuals.col(i)));
+  const double correlation =
+      residuals.leftCols(1).col(0).normalized().dot(residuals.rightCols(1).col(0).normalized());
+  return {{"targets", targets},           {"model", spec.model},        {"settings", spec.settings},
+          {"deviation", deviations},      {"correlation", correlation}, {"space", space.save()},
+          {"regressor", regressor.save()}};
 }
 
 std::string model_text(Json parts, const std::vector<Json>& scores, bool derive) {
-  std::string body = dump({{"format", "hteflow model"}, {"version", kModelVersion}, {"written_by", HTEFLOW_VERSION},
-                           {"scores", scores}, {"derive", derive}, {"parts", std::move(parts)}});
+  std::string body = dump({{"format", "hteflow model"},
+                           {"version", kModelVersion},
+                           {"written_by", HTEFLOW_VERSION},
+                           {"scores", scores},
+                           {"derive", derive},
+                           {"parts", std::move(parts)}});
   body.pop_back();
   return sealed(body) + "\n";
 }
@@ -49,10 +58,12 @@ std::string model_text(Json parts, const std::vector<Json>& scores, bool derive)
 Model::Model(std::string_view text, const std::string& source) {
   const Location where{source};
   text = trim(text);
-  if (!text.starts_with(kModelMark)) throw InputError(where, "this is not a model that `hteflow train` wrote");
+  if (!text.starts_with(kModelMark))
+    throw InputError(where, "this is not a model that `hteflow train` wrote");
   const std::string_view version = split(text.substr(kModelMark.size(), 12), ',')[0];
   if (parse_integer(version) != kModelVersion) {
-    throw InputError(where, "the model has format version {}, and this program reads version {}", version, kModelVersion);
+    throw InputError(where, "the model has format version {}, and this program reads version {}",
+                     version, kModelVersion);
   }
   if (text != sealed(text.substr(0, text.rfind(kDigestMark)))) {
     throw InputError(where, "the model file is damaged or cut off");
@@ -73,14 +84,18 @@ Index Model::add_field(const std::string& name) {
 void Model::load(const Json& saved) {
   for (const Json& score : saved.at("scores")) add_field(score.at("target"));
   engine_ = member<std::string>(saved.at("scores").at(0), "engine").value_or("");
-  const auto column_of = [&](const std::string& name) { return std::ranges::find(fields_, name) - fields_.begin(); };
+  const auto column_of = [&](const std::string& name) {
+    return std::ranges::find(fields_, name) - fields_.begin();
+  };
   const Json* last_space = nullptr;
   for (const Json& record : saved.at("parts")) {
     Part part;
-    part.space = last_space && *last_space == record.at("space") ? parts_.back().space
-                                                                 : std::make_shared<FeatureSpace>(record.at("space"));
+    part.space = last_space && *last_space == record.at("space")
+                     ? parts_.back().space
+                     : std::make_shared<FeatureSpace>(record.at("space"));
     last_space = &record.at("space");
-    part.regressor = load_regressor(record.at("model"), record.at("regressor"), part.space->columns());
+    part.regressor =
+        load_regressor(record.at("model"), record.at("regressor"), part.space->columns());
     for (const Json& target : record.at("targets")) part.columns.push_back(column_of(target));
     require_intact(part.columns.size() == (record.at("regressor").contains("first") ? 2 : 1) &&
                    std::ranges::max(part.columns) < std::ssize(fields_) - 1);
@@ -91,7 +106,8 @@ void Model::load(const Json& saved) {
   require_intact(!parts_.empty());
   if (!saved.at("derive").get<bool>()) return;
   for (const int which : {0, 1, 2}) {
-    constants_.push_back(std::ranges::find(fields_, std::optional(which), cubic_constant) - fields_.begin());
+    constants_.push_back(std::ranges::find(fields_, std::optional(which), cubic_constant) -
+                         fields_.begin());
     require_intact(constants_.back() < std::ssize(fields_));
   }
   for (const auto& [name, value] : kDerivedFields) {
@@ -102,7 +118,9 @@ void Model::load(const Json& saved) {
 std::vector<std::string> Model::elements() const {
   std::vector<std::string> common = parts_.front().space->elements();
   for (const Part& part : parts_) {
-    std::erase_if(common, [&](const std::string& element) { return !std::ranges::binary_search(part.space->elements(), element); });
+    std::erase_if(common, [&](const std::string& element) {
+      return !std::ranges::binary_search(part.space->elements(), element);
+    });
   }
   return common;
 }
@@ -111,7 +129,9 @@ std::vector<std::string> Model::elements() const {
 void Model::derive(Matrix& values, Index row, double covariance) const {
   constexpr double kStepGpa = 1e-4;
   const auto moduli_at = [&](int stepped) {
-    const auto constant = [&](int i) { return values(row, constants_[i]) + (i == stepped ? kStepGpa : 0); };
+    const auto constant = [&](int i) {
+      return values(row, constants_[i]) + (i == stepped ? kStepGpa : 0);
+    };
     return elastic::moduli(elastic::cubic_tensor({constant(0), constant(1), constant(2)}));
   };
   const auto centre = moduli_at(-1);
@@ -133,7 +153,8 @@ void Model::derive(Matrix& values, Index row, double covariance) const {
 
 Estimates Model::predict(std::span<const Sample> samples) const {
   const Index count = std::ssize(samples);
-  Estimates estimates{Matrix::Constant(count, std::ssize(fields_), std::nan("")), std::vector<std::string>(count)};
+  Estimates estimates{Matrix::Constant(count, std::ssize(fields_), std::nan("")),
+                      std::vector<std::string>(count)};
   Vector covariance = Vector::Zero(count);
   Inputs inputs;
   const FeatureSpace* space = nullptr;
@@ -156,8 +177,14 @@ Estimates Model::predict(std::span<const Sample> samples) const {
     }
     if (part.columns.size() == 2) covariance = prediction.covariance;
   }
-  for (Index row = 0; !constants_.empty() && row < count; ++row) derive(estimates.values, row, covariance[row]);
+  for (Index row = 0; !constants_.empty() && row < count; ++row)
+    derive(estimates.values, row, covariance[row]);
   return estimates;
+}
+
+bool Model::is_stable(const Matrix& values, Index row) const {
+  return std::ranges::none_of(
+      derived_, [&](Index column) { return column >= 0 && std::isnan(values(row, column)); });
 }
 
 Json Model::record(const Estimates& estimates, Index row) const {

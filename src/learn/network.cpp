@@ -26,7 +26,8 @@ Vector minimize_lbfgs(const std::function<double(const Vector&, Vector&)>& loss,
   Vector gradient(x.size());
   Vector next_gradient(x.size());
   double value = loss(x, gradient);
-  for (int iteration = 0; iteration < iterations && gradient.cwiseAbs().maxCoeff() > 1e-4; ++iteration) {
+  for (int iteration = 0; iteration < iterations && gradient.cwiseAbs().maxCoeff() > 1e-4;
+       ++iteration) {
     Vector direction = -gradient;
     for (Step& step : history) {
       step.share = step.move.dot(direction) / step.curvature;
@@ -39,7 +40,8 @@ Vector minimize_lbfgs(const std::function<double(const Vector&, Vector&)>& loss,
       direction += (step.share - step.change.dot(direction) / step.curvature) * step.move;
     }
     double next = loss(x + direction, next_gradient);
-    for (int halvings = 0; std::isnan(next) || next > value + 1e-4 * gradient.dot(direction); ++halvings) {
+    for (int halvings = 0; std::isnan(next) || next > value + 1e-4 * gradient.dot(direction);
+         ++halvings) {
       if (halvings == 20) return x;
       direction /= 2;
       next = loss(x + direction, next_gradient);
@@ -68,9 +70,10 @@ class Network : public Regressor {
     std::vector<Layer> values = first_layer(request.inputs);
     const Layer y = target_.apply(request.y).cast<float>();
     const double alpha = request.spec["alpha"];
-    parameters_ = minimize_lbfgs(
-        [&](const Vector& point, Vector& gradient) { return loss(point, y, alpha, values, gradient); },
-        glorot_start(request.seed), static_cast<int>(request.spec["iterations"]));
+    parameters_ =
+        minimize_lbfgs([&](const Vector& point,
+                           Vector& gradient) { return loss(point, y, alpha, values, gradient); },
+                       glorot_start(request.seed), static_cast<int>(request.spec["iterations"]));
   }
 
   Network(const Json& saved, Index columns)
@@ -89,7 +92,9 @@ class Network : public Regressor {
   }
 
   Json save() const override {
-    return {{"inputs", inputs_.save()}, {"target", target_.save()}, {"sizes", sizes_},
+    return {{"inputs", inputs_.save()},
+            {"target", target_.save()},
+            {"sizes", sizes_},
             {"parameters", to_list(parameters_)}};
   }
 
@@ -115,7 +120,8 @@ class Network : public Regressor {
     Vector start(offset(sizes_.size() - 1));
     for (std::size_t layer = 0; layer + 1 < sizes_.size(); ++layer) {
       const double bound = std::sqrt(6.0 / static_cast<double>(sizes_[layer] + sizes_[layer + 1]));
-      for (Index i = offset(layer); i < offset(layer + 1); ++i) start[i] = random.uniform(-bound, bound);
+      for (Index i = offset(layer); i < offset(layer + 1); ++i)
+        start[i] = random.uniform(-bound, bound);
     }
     return start;
   }
@@ -126,7 +132,8 @@ class Network : public Regressor {
       out.noalias() = values[layer] * weights(all, layer);
       const float floor = layer + 2 < sizes_.size() ? 0 : std::numeric_limits<float>::lowest();
       const float* biases = all.data() + offset(layer + 1) - out.cols();
-      for (Index j = 0; j < out.cols(); ++j) out.col(j) = (out.col(j).array() + biases[j]).max(floor);
+      for (Index j = 0; j < out.cols(); ++j)
+        out.col(j) = (out.col(j).array() + biases[j]).max(floor);
     }
   }
 

@@ -7,6 +7,7 @@
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/text.hpp"
 #include "hteflow/learn/train.hpp"
+#include "numeric.hpp"
 
 namespace hteflow::learn {
 namespace {
@@ -50,19 +51,28 @@ const std::vector<Family>& families() {
   static const std::vector<Family> kFamilies{
       {"gp", fit_gaussian_process, load_gaussian_process, {}},
       {"linear", fit_linear, load_linear, {}},
-      {"krr", fit_kernel_ridge, load_kernel_ridge,
+      {"krr",
+       fit_kernel_ridge,
+       load_kernel_ridge,
        {{"gamma", {0.03, 0.1, 0.3, 1, 3, 10}, {}, 1e-12, 1e12},
         {"alpha", {1, 0.1, 0.01, 1e-3, 1e-4, 1e-6}, {}, 1e-10, 1e12}},
-       "alpha", kernel_ridge_path},
-      {"xgb", fit_boosting, load_trees, boosting_settings(300, 0.05, 0.8, 1), "trees", boosting_path},
+       "alpha",
+       kernel_ridge_path},
+      {"xgb", fit_boosting, load_trees, boosting_settings(300, 0.05, 0.8, 1), "trees",
+       boosting_path},
       {"gbr", fit_boosting, load_trees, boosting_settings(100, 0.1, 1, 0), "trees", boosting_path},
-      {"rf", fit_forest, load_trees,
+      {"rf",
+       fit_forest,
+       load_trees,
        {{"depth", {64}, {6, 64}, 1, 64, true},
         {"features", {1}, {0.5, 1}, 0.01, 1},
         {"min_leaf", {1}, {}, 1, 1e6, true},
         {"trees", {100}, {100, 200}, 1, 5000, true}},
-       "trees", forest_path},
-      {"nn", fit_network, load_network,
+       "trees",
+       forest_path},
+      {"nn",
+       fit_network,
+       load_network,
        {{"width", {32}, {16, 32}, 1, 1024, true},
         {"layers", {2}, {}, 1, 8, true},
         {"alpha", {3}, {0.3, 3, 10}, 0, 1e9},
@@ -78,40 +88,85 @@ const Family& family_named(const std::string& name) {
   return *found;
 }
 
-/// C11 and C12 as two models. The Gaussian process learns B and C' instead, whose errors are
-/// nearly independent.
+/// C11 and C12 as two models.
 class ConstantPair : public Regressor {
  public:
-  ConstantPair(Fitted first, Fitted second, bool rotated)
-      : first_(std::move(first)), second_(std::move(second)), rotated_(rotated) {}
+  ConstantPair(Fitted first, Fitted second)
+      : first_(std::move(first)), second_(std::move(second)) {}
 
   Prediction predict(const Inputs& inputs) const override {
-    const Prediction a = first_->predict(inputs);
-    const Prediction b = second_->predict(inputs);
     Prediction both{Matrix(inputs.rows(), 2)};
-    if (!rotated_) {
-      both.mean << a.mean, b.mean;
-      return both;
-    }
-    both.mean << a.mean + b.mean * (4.0 / 3), a.mean - b.mean * (2.0 / 3);
-    both.variance.resize(inputs.rows(), 2);
-    both.variance << a.variance + b.variance * (16.0 / 9), a.variance + b.variance * (4.0 / 9);
-    both.covariance = a.variance - b.variance * (8.0 / 9);
+    both.mean << first_->predict(inputs).mean, second_->predict(inputs).mean;
     return both;
   }
 
   Json save() const override { return {{"first", first_->save()}, {"second", second_->save()}}; }
 
- private:
+ protected:
   Fitted first_;
   Fitted second_;
-  bool rotated_;
+};
+
+/// C11 and C12 from Gaussian processes of B and C', which vary in different ways.
+class RotatedPair : public ConstantPair {
+ public:
+  RotatedPair(Fitted bulk, Fitted shear) : ConstantPair(std::move(bulk), std::move(shear)) {
+    const Prediction a = first_->left_out_errors();
+    const Prediction b = second_->left_out_errors();
+    const auto scores = [](const Prediction& errors, Index column) -> Vector {
+      return errors.mean.col(column).array() /
+             errors.variance.col(column).array().sqrt().max(1e-300);
+    };
+    const auto tamed = [&](const Prediction& errors) -> Vector {
+      return scores(errors, 0).cwiseMax(-3).cwiseMin(3).normalized();
+    };
+    correlation_ = 0.99 * tamed(a).dot(tamed(b));
+    const Prediction both = combine(a, b);
+    for (const Index column : {0, 1})
+      widening_[column] = deviation_for_coverage(scores(both, column));
+  }
+
+  RotatedPair(Fitted bulk, Fitted shear, const Json& saved)
+      : ConstantPair(std::move(bulk), std::move(shear)),
+        correlation_(saved.at("correlation")),
+        widening_(load_vector(saved.at("widening"), 2)) {}
+
+  Prediction predict(const Inputs& inputs) const override {
+    return combine(first_->predict(inputs), second_->predict(inputs));
+  }
+
+  Json save() const override {
+    Json saved = ConstantPair::save();
+    saved.update({{"correlation", correlation_}, {"widening", to_list(widening_)}});
+    return saved;
+  }
+
+ private:
+  Prediction combine(const Prediction& bulk, const Prediction& shear) const {
+    constexpr std::array kShare{4.0 / 3, -2.0 / 3};
+    const Matrix cross = correlation_ * bulk.variance.cwiseProduct(shear.variance).cwiseSqrt();
+    const auto covariance = [&](Index i, Index j) -> Vector {
+      return (bulk.variance + (kShare[i] + kShare[j]) * cross +
+              kShare[i] * kShare[j] * shear.variance) *
+             (widening_[i] * widening_[j]);
+    };
+    Prediction both{Matrix(cross.rows(), 2), Matrix(cross.rows(), 2), covariance(0, 1)};
+    for (const Index i : {0, 1}) {
+      both.mean.col(i) = bulk.mean + kShare[i] * shear.mean;
+      both.variance.col(i) = covariance(i, i);
+    }
+    return both;
+  }
+
+  double correlation_ = 0;             ///< between the errors of B and C'
+  Vector widening_ = Vector::Ones(2);  ///< so that the intervals of C11 and C12 hold 90 % too
 };
 
 void apply_setting(const std::string& assignment, const std::string& model,
                    std::vector<Setting>& settings) {
   const std::size_t equals = assignment.find('=');
-  if (equals == std::string::npos) throw InputError("write the setting '{}' as NAME=VALUE", assignment);
+  if (equals == std::string::npos)
+    throw InputError("write the setting '{}' as NAME=VALUE", assignment);
   const std::string name(trim(assignment.substr(0, equals)));
   const auto setting = std::ranges::find(settings, name, &Setting::name);
   if (setting == settings.end()) {
@@ -140,7 +195,8 @@ std::vector<Spec> family_grid(const Family& family, const std::vector<std::strin
     if (setting.name != "gamma") continue;
     for (double& gamma : setting.usual) gamma /= static_cast<double>(columns);
   }
-  for (const std::string& assignment : assignments) apply_setting(assignment, family.name, settings);
+  for (const std::string& assignment : assignments)
+    apply_setting(assignment, family.name, settings);
 
   std::vector<Spec> grid{{family.name, {}}};
   for (const Setting& setting : settings) {
@@ -149,7 +205,8 @@ std::vector<Spec> family_grid(const Family& family, const std::vector<std::strin
     }
     std::vector<Spec> wider;
     for (const Spec& spec : grid) {
-      for (const double value : setting.usual) wider.emplace_back(spec).settings[setting.name] = value;
+      for (const double value : setting.usual)
+        wider.emplace_back(spec).settings[setting.name] = value;
     }
     grid = std::move(wider);
   }
@@ -176,17 +233,20 @@ std::unique_ptr<Regressor> fit(const Spec& spec, const Inputs& inputs, const Mat
     return family_named(spec.model).fit({spec, inputs, target, seed});
   };
   if (y.cols() == 1) return one(y.col(0));
-  if (spec.model != "gp") return std::make_unique<ConstantPair>(one(y.col(0)), one(y.col(1)), false);
-  return std::make_unique<ConstantPair>(one((y.col(0) + 2 * y.col(1)) / 3),
-                                        one((y.col(0) - y.col(1)) / 2), true);
+  if (spec.model != "gp") return std::make_unique<ConstantPair>(one(y.col(0)), one(y.col(1)));
+  return std::make_unique<RotatedPair>(one((y.col(0) + 2 * y.col(1)) / 3),
+                                       one((y.col(0) - y.col(1)) / 2));
 }
 
 std::unique_ptr<Regressor> load_regressor(const std::string& model, const Json& saved,
                                           Index columns) {
   const auto load = family_named(model).load;
   if (!saved.contains("first")) return load(saved, columns);
-  return std::make_unique<ConstantPair>(load(saved.at("first"), columns),
-                                        load(saved.at("second"), columns), model == "gp");
+  Fitted first = load(saved.at("first"), columns);
+  Fitted second = load(saved.at("second"), columns);
+  if (model == "gp")
+    return std::make_unique<RotatedPair>(std::move(first), std::move(second), saved);
+  return std::make_unique<ConstantPair>(std::move(first), std::move(second));
 }
 
 std::vector<Matrix> fit_and_predict(const std::vector<Spec>& specs, const Inputs& train,

@@ -47,7 +47,8 @@ Matrix gaussian_kernel(const Matrix& a, const Matrix& b, double gamma) {
 Vector solve_ridge(Matrix gram, double ridge, const Vector& y) {
   gram.diagonal().array() += ridge;
   const Eigen::LLT<Eigen::Ref<Matrix>> factor(gram);
-  if (factor.info() != Eigen::Success) throw Error("a ridge of {} is too small for these rows", ridge);
+  if (factor.info() != Eigen::Success)
+    throw Error("a ridge of {} is too small for these rows", ridge);
   return factor.solve(y);
 }
 
@@ -74,8 +75,11 @@ class KernelRidge : public Regressor {
   }
 
   Json save() const override {
-    return {{"scaler", scaler_.save()}, {"rows", save_matrix(rows_)}, {"gamma", gamma_},
-            {"mean", mean_}, {"weights", to_list(weights_)}};
+    return {{"scaler", scaler_.save()},
+            {"rows", save_matrix(rows_)},
+            {"gamma", gamma_},
+            {"mean", mean_},
+            {"weights", to_list(weights_)}};
   }
 
  private:
@@ -96,8 +100,8 @@ Fitted fit_linear(const FitRequest& request) {
   const Matrix z = scaler.apply(x);
   // Fractions add up to one; a vanishing ridge picks the solution of least norm.
   const Vector centred = request.y.array() - request.y.mean();
-  const Vector slopes =
-      solve_ridge(z.transpose() * z, 1e-10 * z.rows(), z.transpose() * centred).cwiseQuotient(scaler.scale);
+  const Vector slopes = solve_ridge(z.transpose() * z, 1e-10 * z.rows(), z.transpose() * centred)
+                            .cwiseQuotient(scaler.scale);
   return std::make_unique<Linear>(slopes, request.y.mean() - slopes.dot(scaler.mean));
 }
 
@@ -105,7 +109,9 @@ Fitted load_linear(const Json& saved, Index columns) {
   return std::make_unique<Linear>(load_vector(saved.at("slopes"), columns), saved.at("intercept"));
 }
 
-Fitted fit_kernel_ridge(const FitRequest& request) { return std::make_unique<KernelRidge>(request); }
+Fitted fit_kernel_ridge(const FitRequest& request) {
+  return std::make_unique<KernelRidge>(request);
+}
 
 Fitted load_kernel_ridge(const Json& saved, Index columns) {
   return std::make_unique<KernelRidge>(saved, columns);

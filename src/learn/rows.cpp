@@ -14,7 +14,8 @@ using Cells = std::vector<Json>;
 
 Cells numeric_cells(const Table& table, std::size_t column) {
   Cells cells;
-  for (std::size_t row = 0; row < table.rows(); ++row) cells.push_back(or_null(table.number(row, column)));
+  for (std::size_t row = 0; row < table.rows(); ++row)
+    cells.push_back(or_null(table.number(row, column)));
   return cells;
 }
 
@@ -56,17 +57,6 @@ std::vector<Json> json_rows(std::string_view text, const std::string& source) {
   return rows;
 }
 
-std::string field_for(const std::string& name, const std::vector<std::string>& fields) {
-  if (std::ranges::find(fields, name) != fields.end()) return name;
-  std::vector<std::string> found;
-  for (const char* unit : {"", "_gpa", "_k", "_g_cm3", "_a3_per_atom", "_ev_per_atom"}) {
-    std::ranges::copy_if(fields, std::back_inserter(found),
-                         [&](const std::string& field) { return to_lower(field) == to_lower(name) + unit; });
-  }
-  if (found.size() != 1) throw InputError("no row has a field '{}'{}", name, did_you_mean(name, fields));
-  return found[0];
-}
-
 }  // namespace
 
 std::vector<Json> table_rows(const Table& table, const Wanted& wanted) {
@@ -81,7 +71,12 @@ std::vector<Json> table_rows(const Table& table, const Wanted& wanted) {
     if (const auto column = table.find(field)) add(field, typed_cells(table, *column));
   }
   for (const std::string& name : wanted.others) add(name, typed_cells(table, table.column(name)));
-  for (const std::string& name : wanted.numbers) add(name, numeric_cells(table, table.column(name)));
+  for (const std::string& name : wanted.numbers) {
+    const std::size_t column = table.column(name);
+    add(name, numeric_cells(table, column));
+    if (name != table.columns()[column])
+      add("heading of " + name, Cells(rows.size(), table.columns()[column]));
+  }
   if (const auto column = wanted.formula_column.empty() ? table.find(kFormulaColumns)
                                                         : table.column(wanted.formula_column)) {
     add("formula", text_cells(table, *column));
@@ -117,6 +112,7 @@ void resolve_fields(std::vector<Json>& rows, const Wanted& wanted) {
     if (field == name) return;
     for (Json& row : rows) {
       row[name] = row.value(field, Json());
+      row["heading of " + name] = field;
       if (row.contains("rom_" + field)) row["rom_" + name] = Json(row["rom_" + field]);
     }
   };
@@ -125,9 +121,36 @@ void resolve_fields(std::vector<Json>& rows, const Wanted& wanted) {
   if (!wanted.formula_column.empty()) alias("formula", wanted.formula_column);
 }
 
+std::string field_for(const std::string& name, const std::vector<std::string>& fields) {
+  if (std::ranges::find(fields, name) != fields.end()) return name;
+  std::vector<std::string> found;
+  for (const char* unit : {"", "_gpa", " (gpa)", "_k", "_g_cm3", "_a3_per_atom", "_ev_per_atom"}) {
+    std::ranges::copy_if(fields, std::back_inserter(found), [&](const std::string& field) {
+      return to_lower(field) == to_lower(name) + unit;
+    });
+  }
+  if (found.size() != 1)
+    throw InputError("there is no field '{}'{}", name, did_you_mean(name, fields));
+  return found[0];
+}
+
+std::string source_name(const Json& row, const std::string& field) {
+  return row.value("heading of " + field, field);
+}
+
+std::optional<int> cubic_constant(const std::string& name) {
+  std::string key = to_lower(name);
+  std::erase_if(key, [](char c) { return contains(" _()[]/", {&c, 1}); });
+  if (key.ends_with("gpa")) key.resize(key.size() - 3);
+  constexpr std::array<std::string_view, 3> kNames{"c11", "c12", "c44"};
+  const auto* const found = std::ranges::find(kNames, key);
+  return found == kNames.end() ? std::nullopt : std::optional<int>(found - kNames.begin());
+}
+
 std::optional<double> number_in(const Json& row, const std::string& field) {
   const auto found = row.find(field);
-  if (found == row.end() || !found->is_number() || !std::isfinite(found->get<double>())) return std::nullopt;
+  if (found == row.end() || !found->is_number() || !std::isfinite(found->get<double>()))
+    return std::nullopt;
   return found->get<double>();
 }
 
@@ -143,19 +166,25 @@ bool is_true(const Json& row, const std::string& field) {
   return word == "true" || word == "1" || word == "yes";
 }
 
-std::optional<std::string> doubt_about(const Json& row, const std::string& field) {
+bool comes_from_calphad(const std::string& field) {
   constexpr std::array<std::string_view, 6> kFromCalphad{
       "tm", "tm_k", "solidus_k", "liquidus_k", "lowest_single_bcc_k", "lowest_single_k"};
-  const bool from_calphad = std::ranges::find(kFromCalphad, to_lower(field)) != kFromCalphad.end();
+  return std::ranges::find(kFromCalphad, to_lower(field)) != kFromCalphad.end();
+}
+
+std::optional<std::string> doubt_about(const Json& row, const std::string& field) {
   const auto found = row.find("flags");
   if (found == row.end()) return std::nullopt;
   std::string flags = found->is_string() ? found->get<std::string>() : "";
   if (found->is_array()) {
-    for (const Json& flag : *found) flags += (flag.is_string() ? flag.get<std::string>() : dump(flag)) + ";";
+    for (const Json& flag : *found)
+      flags += (flag.is_string() ? flag.get<std::string>() : dump(flag)) + ";";
   }
   for (const std::string_view part : split(flags, ';')) {
     const std::string flag = to_lower(trim(part));
-    if (!flag.empty() && flag != "[]" && flag.starts_with("unassessed") == from_calphad) return flag;
+    if (!flag.empty() && flag != "[]" &&
+        flag.starts_with("unassessed") == comes_from_calphad(field))
+      return flag;
   }
   return std::nullopt;
 }
@@ -168,21 +197,24 @@ Condition::Condition(std::string_view text) {
     relation_ = text.substr(start, end - start);
     value_ = trim(text.substr(end));
   }
+  limit_ = parse_number(value_);
   if (relation_ == "==") relation_ = "=";
   constexpr std::array<std::string_view, 6> kRelations{"=", "!=", "<", "<=", ">", ">="};
   if (field_.empty() || std::ranges::find(kRelations, relation_) == kRelations.end() ||
-      (orders() && !parse_number(value_))) {
-    throw InputError("cannot read the condition '{}'; write NAME=TEXT, NAME<=NUMBER and so on", text);
+      (orders() && !limit_)) {
+    throw InputError("cannot read the condition '{}'; write NAME=TEXT, NAME<=NUMBER and so on",
+                     text);
   }
 }
 
+bool Condition::holds_for(double value) const {
+  if (value == *limit_) return relation_.ends_with('=') && relation_ != "!=";
+  return !std::isnan(value) &&
+         (relation_ == "!=" || relation_.starts_with(value < *limit_ ? '<' : '>'));
+}
+
 bool Condition::holds(const Json& row) const {
-  const auto value = number_in(row, field_);
-  const auto limit = parse_number(value_);
-  if (value && limit) {
-    if (*value == *limit) return relation_.ends_with('=') && relation_ != "!=";
-    return relation_ == "!=" || relation_.starts_with(*value < *limit ? '<' : '>');
-  }
+  if (const auto value = number_in(row, field_); value && limit_) return holds_for(*value);
   const std::string text = to_lower(text_in(row, field_));
   return !orders() && !text.empty() && (text == to_lower(value_)) == (relation_ == "=");
 }

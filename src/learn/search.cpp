@@ -22,18 +22,22 @@ struct Subset {
   Vector train_rmse;
 };
 
-double root_mean_square(const Vector& values) { return values.norm() / std::sqrt(static_cast<double>(values.size())); }
+double root_mean_square(const Vector& values) {
+  return values.norm() / std::sqrt(static_cast<double>(values.size()));
+}
 
 std::vector<Subset> all_subsets(Index features, Index largest) {
   std::vector<Subset> subsets;
   for (Index i = 0; i < features; ++i) subsets.push_back({{i}});
   for (std::size_t i = 0; i < subsets.size(); ++i) {
     const Indices columns = subsets[i].columns;
-    for (Index next = columns.back() + 1; next < features && std::ssize(columns) < largest; ++next) {
+    for (Index next = columns.back() + 1; next < features && std::ssize(columns) < largest;
+         ++next) {
       subsets.emplace_back(Subset{columns}).columns.push_back(next);
     }
     if (subsets.size() > kMaxSubsets + features) {
-      throw InputError("{} features have more than {} subsets; lower --max-features", features, kMaxSubsets);
+      throw InputError("{} features have more than {} subsets; lower --max-features", features,
+                       kMaxSubsets);
     }
   }
   subsets.erase(subsets.begin(), subsets.begin() + features);
@@ -45,10 +49,15 @@ class SubsetSearch {
   SubsetSearch(const std::vector<Json>& rows, const SearchOptions& options)
       : options_(options),
         protocol_{.splits = options.splits, .test_fraction = options.test_fraction},
-        data_(gather(rows, options.target, {.targets = {options.target}, .features = options.features, .filter = options.filter})),
-        whole_{FeatureSpace(data_.samples, options.features).inputs(data_.samples), data_.y, group_rows(data_, false)},
+        data_(gather(
+            rows, options.target,
+            {.targets = {options.target}, .features = options.features, .filter = options.filter})),
+        whole_{FeatureSpace(data_.samples, options.features).inputs(data_.samples), data_.y,
+               group_rows(data_, false)},
         splits_(make_splits(protocol_, data_, whole_.group, options.seed)),
-        subsets_(all_subsets(whole_.inputs.x.cols(), options.max_features == 0 ? whole_.inputs.x.cols() : options.max_features)) {}
+        subsets_(all_subsets(whole_.inputs.x.cols(), options.max_features == 0
+                                                         ? whole_.inputs.x.cols()
+                                                         : options.max_features)) {}
 
   FeatureSearch run() {
     score_subsets();
@@ -56,9 +65,13 @@ class SubsetSearch {
     const Subset& chosen = *std::ranges::min_element(subsets_, {}, [&](const Subset& subset) {
       return std::pair(subset.rmse.mean() > limit, subset.columns.size());
     });
-    const auto pair = std::ranges::find(subsets_, 2, [](const Subset& subset) { return std::ssize(subset.columns); });
-    FeatureSearch search{{{"target", data_.target}, {"rows", data_.rows.size()}, {"protocol", describe_protocol(protocol_)},
-                          {"best", names(subsets_[0])}, {"chosen", names(chosen)}}};
+    const auto pair = std::ranges::find(
+        subsets_, 2, [](const Subset& subset) { return std::ssize(subset.columns); });
+    FeatureSearch search{{{"target", data_.target},
+                          {"rows", data_.rows.size()},
+                          {"protocol", describe_protocol(protocol_)},
+                          {"best", names(subsets_[0])},
+                          {"chosen", names(chosen)}}};
     for (const Subset& subset : subsets_) {
       Json record = scores(subset);
       record["best"] = &subset == subsets_.data();
@@ -80,7 +93,8 @@ class SubsetSearch {
   }
 
   Spec tuned(const Problem& problem) const {
-    return choose(candidate_specs("krr", {}, false, problem.inputs), problem, Loss::squared, options_.seed);
+    return choose(candidate_specs("krr", {}, false, problem.inputs), problem, Loss::squared,
+                  options_.seed);
   }
 
   void score_subsets() {
@@ -95,7 +109,8 @@ class SubsetSearch {
       const auto split = static_cast<Index>(job / subsets_.size());
       const Problem all = problem_of(subset);
       const Problem known = all.subset(splits_[split].train);
-      const Matrix residual = fit(tuned(known), known.inputs, known.y, options_.seed)->predict(all.inputs).mean - all.y;
+      const Matrix residual =
+          fit(tuned(known), known.inputs, known.y, options_.seed)->predict(all.inputs).mean - all.y;
       subset.residuals[split] = rows_of(residual, splits_[split].test);
       subset.rmse[split] = root_mean_square(subset.residuals[split]);
       subset.train_rmse[split] = root_mean_square(rows_of(residual, splits_[split].train));
@@ -106,7 +121,8 @@ class SubsetSearch {
 
   /// Splits share rows, so more of them do not shrink the error without limit (Nadeau and Bengio).
   double standard_error(const Subset& subset) const {
-    const double overlap = static_cast<double>(splits_[0].test.size()) / static_cast<double>(splits_[0].train.size());
+    const double overlap =
+        static_cast<double>(splits_[0].test.size()) / static_cast<double>(splits_[0].train.size());
     return sample_deviation(subset.rmse) * std::sqrt(1.0 / options_.splits + overlap);
   }
 
@@ -129,24 +145,34 @@ class SubsetSearch {
   }
 
   Json scores(const Subset& subset) const {
-    return {{"features", names(subset)}, {"rmse", subset.rmse.mean()}, {"rmse_error", standard_error(subset)},
-            {"mae", all_residuals(subset).cwiseAbs().mean()}, {"train_rmse", subset.train_rmse.mean()}};
+    return {{"features", names(subset)},
+            {"rmse", subset.rmse.mean()},
+            {"rmse_error", standard_error(subset)},
+            {"mae", all_residuals(subset).cwiseAbs().mean()},
+            {"train_rmse", subset.train_rmse.mean()}};
   }
 
   Json contour(const Subset& pair) const {
     const Problem problem = problem_of(pair);
     const Matrix& x = problem.inputs.x;
     const auto regressor = fit(tuned(problem), problem.inputs, problem.y, options_.seed);
-    const Vector across = Vector::LinSpaced(kContourPoints, x.col(0).minCoeff(), x.col(0).maxCoeff());
+    const Vector across =
+        Vector::LinSpaced(kContourPoints, x.col(0).minCoeff(), x.col(0).maxCoeff());
     const Vector up = Vector::LinSpaced(kContourPoints, x.col(1).minCoeff(), x.col(1).maxCoeff());
-    Json map = {{"x", names(pair)[0]}, {"y", names(pair)[1]}, {"x_values", to_list(across)}, {"y_values", to_list(up)}};
+    Json map = {{"x", names(pair)[0]},
+                {"y", names(pair)[1]},
+                {"x_values", to_list(across)},
+                {"y_values", to_list(up)}};
     Inputs line{across.replicate(1, 2)};
     for (const double level : up) {
       line.x.col(1).setConstant(level);
       map["z"].push_back(to_list(regressor->predict(line).mean));
     }
     for (Index row = 0; row < x.rows(); ++row) {
-      map["points"].push_back({{"formula", data_.name(row)}, {"x", x(row, 0)}, {"y", x(row, 1)}, {"actual", data_.y[row]}});
+      map["points"].push_back({{"formula", data_.name(row)},
+                               {"x", x(row, 0)},
+                               {"y", x(row, 1)},
+                               {"actual", data_.y[row]}});
     }
     return map;
   }
@@ -154,12 +180,14 @@ class SubsetSearch {
   std::string model_file(const Subset& chosen) const {
     const Problem problem = problem_of(chosen);
     std::vector<Sample> samples(data_.samples.size());
-    for (Index row = 0; row < problem.y.rows(); ++row) samples[row].named = to_list(problem.inputs.x.row(row).transpose());
+    for (Index row = 0; row < problem.y.rows(); ++row)
+      samples[row].named = to_list(problem.inputs.x.row(row).transpose());
     const Spec spec = tuned(problem);
     Json score = {{"target", data_.target}, {"model", spec.model}};
     score.update(scores(chosen));
-    const Json part = model_part({data_.target}, spec, FeatureSpace(samples, names(chosen)),
-                                 *fit(spec, problem.inputs, problem.y, options_.seed), all_residuals(chosen));
+    const Json part =
+        model_part({data_.target}, spec, FeatureSpace(samples, names(chosen)),
+                   *fit(spec, problem.inputs, problem.y, options_.seed), all_residuals(chosen));
     return model_text(Json::array({part}), std::vector<Json>(1, score), false);
   }
 

@@ -15,7 +15,7 @@ namespace hteflow::learn {
 namespace {
 
 constexpr double kOutlierDeviations = 4.5;
-constexpr std::size_t kOutliersNamed = 10;
+constexpr std::size_t kOutliersNamed = 5;
 
 /// What one split found.
 struct HeldOut {
@@ -53,7 +53,8 @@ Block make_block(std::vector<Dataset> targets, const TrainOptions& options) {
                    group_rows(data, options.protocol.by_system)};
   for (Index i = 0; i < block.problem.y.cols(); ++i) block.problem.y.col(i) = block.targets[i].y;
   block.splits = make_splits(options.protocol, data, block.problem.group, options.seed);
-  block.candidates = candidate_specs(options.model, options.settings, options.tune, block.problem.inputs);
+  block.candidates =
+      candidate_specs(options.model, options.settings, options.tune, block.problem.inputs);
   block.held_out.resize(block.splits.size());
   return block;
 }
@@ -63,7 +64,8 @@ std::vector<Block> make_blocks(const std::vector<Json>& rows, const TrainOptions
   single.reserve(options.targets.size());
   for (const std::string& target : options.targets) single.push_back(gather(rows, target, options));
   const auto constant = [&](int which) {
-    return std::ranges::find_if(single, [&](const Dataset& data) { return cubic_constant(data.target) == which; });
+    return std::ranges::find_if(
+        single, [&](const Dataset& data) { return cubic_constant(data.target) == which; });
   };
   const auto c11 = constant(0);
   const auto c12 = constant(1);
@@ -110,8 +112,8 @@ Pooled pool(const Block& block) {
   return pooled;
 }
 
-/// The share of held-out rows inside their 90 % interval. Where the model gave no interval, it comes
-/// from the residuals of the other splits.
+/// The share of held-out rows inside their 90 % interval. Where the model gave no interval, it
+/// comes from the residuals of the other splits.
 std::optional<double> interval_coverage(const Pooled& pooled, Index column) {
   double inside = 0;
   double borrowed = 0;
@@ -125,7 +127,9 @@ std::optional<double> interval_coverage(const Pooled& pooled, Index column) {
       if (others.empty()) return std::nullopt;
       borrowed = deviation_for_coverage(rows_of(pooled.residual, others).col(column));
     }
-    if (std::abs(pooled.residual(i, column)) <= kZ90 * (own ? pooled.deviation(i, column) : borrowed)) ++inside;
+    if (std::abs(pooled.residual(i, column)) <=
+        kZ90 * (own ? pooled.deviation(i, column) : borrowed))
+      ++inside;
   }
   return inside / static_cast<double>(pooled.residual.rows());
 }
@@ -156,12 +160,14 @@ std::optional<double> mixtures_mae(const Dataset& data, const Indices& rows) {
 
 /// The points that miss by far more than the rest, worst first.
 Json worst_outliers(const Json& points, const Vector& residual, const Vector& y) {
-  const double limit = std::max(kOutlierDeviations * robust_deviation(residual), 0.05 * robust_deviation(y));
+  const double limit =
+      std::max(kOutlierDeviations * robust_deviation(residual), 0.25 * robust_deviation(y));
   const auto miss = [](const Json& point) {
     return std::abs(point["predicted"].get<double>() - point["actual"].get<double>());
   };
   std::vector<Json> outliers;
-  std::ranges::copy_if(points, std::back_inserter(outliers), [&](const Json& point) { return miss(point) > limit; });
+  std::ranges::copy_if(points, std::back_inserter(outliers),
+                       [&](const Json& point) { return miss(point) > limit; });
   std::ranges::stable_sort(outliers, std::greater(), miss);
   outliers.resize(std::min(outliers.size(), kOutliersNamed));
   return outliers;
@@ -173,14 +179,16 @@ Json error_fields(const Block& block, const Pooled& pooled, Index column) {
   const double total = (actual.array() - actual.mean()).square().sum();
   Vector by_split = Vector::Zero(std::ssize(block.splits));
   for (Index i = 0; i < residual.size(); ++i) {
-    by_split[pooled.split[i]] += std::abs(residual[i]) / static_cast<double>(block.splits[pooled.split[i]].test.size());
+    by_split[pooled.split[i]] +=
+        std::abs(residual[i]) / static_cast<double>(block.splits[pooled.split[i]].test.size());
   }
   const double linear = pooled.linear_residual.col(column).cwiseAbs().mean();
   const auto mixtures = mixtures_mae(block.targets[column], pooled.row);
   const bool mixtures_lead = mixtures && *mixtures < linear;
   return {{"mae", residual.cwiseAbs().mean()},
           {"rmse", std::sqrt(residual.squaredNorm() / static_cast<double>(residual.size()))},
-          {"r2", actual.maxCoeff() > actual.minCoeff() ? Json(1 - residual.squaredNorm() / total) : Json()},
+          {"r2", actual.maxCoeff() > actual.minCoeff() ? Json(1 - residual.squaredNorm() / total)
+                                                       : Json()},
           {"median_ae", median(to_list(residual.cwiseAbs()))},
           {"mae_spread", by_split.size() > 1 ? Json(sample_deviation(by_split)) : Json()},
           {"coverage_90", or_null(interval_coverage(pooled, column))},
@@ -190,7 +198,8 @@ Json error_fields(const Block& block, const Pooled& pooled, Index column) {
           {"rom_mae", or_null(mixtures)}};
 }
 
-void add_score(const Block& block, const Pooled& pooled, Index column, const TrainOptions& options, Training& training) {
+void add_score(const Block& block, const Pooled& pooled, Index column, const TrainOptions& options,
+               Training& training) {
   const Dataset& data = block.targets[column];
   Json score = {{"target", data.target}, {"model", block.chosen.model}};
   score.update(error_fields(block, pooled, column));
@@ -203,21 +212,26 @@ void add_score(const Block& block, const Pooled& pooled, Index column, const Tra
   score["left_out"] = Json::object();
   for (const auto& [reason, names] : data.left_out) score["left_out"][reason] = names.size();
   training.parity[data.target] = parity_points(data, pooled.row, pooled.residual.col(column));
-  score["outliers"] = worst_outliers(training.parity[data.target], pooled.residual.col(column), data.y);
+  score["outliers"] =
+      worst_outliers(training.parity[data.target], pooled.residual.col(column), data.y);
 
   const auto note = [&](const std::string& text) {
-    if (std::ranges::find(training.notes, text) == training.notes.end()) training.notes.push_back(text);
+    if (std::ranges::find(training.notes, text) == training.notes.end())
+      training.notes.push_back(text);
   };
-  if (!data.left_out.empty()) note(fmt::format("{}: left out {}", data.target, data.explain_left_out()));
+  if (!data.left_out.empty())
+    note(fmt::format("{}: left out {}", data.target, data.explain_left_out()));
   if (!block.space.elements().empty() && !block.space.has_descriptors()) {
     note("the element tables do not cover every alloy, so only atomic fractions describe them");
   }
   std::vector<std::string> outliers;
   for (const Json& point : score["outliers"]) {
     outliers.push_back(fmt::format("{} ({:.4g}, predicted {:.4g})", text_in(point, "formula"),
-                                   point["actual"].get<double>(), point["predicted"].get<double>()));
+                                   point["actual"].get<double>(),
+                                   point["predicted"].get<double>()));
   }
-  if (!outliers.empty()) note(fmt::format("{}: outliers, kept: {}", data.target, join(outliers, ", ")));
+  if (!outliers.empty())
+    note(fmt::format("{}: outliers, kept: {}", data.target, join(outliers, ", ")));
   training.scores.push_back(std::move(score));
 }
 
@@ -258,7 +272,8 @@ Training train(const std::vector<Json>& rows, const TrainOptions& options) {
       add_score(block, pooled, column, options, training);
       names.push_back(block.targets[column].target);
     }
-    parts.push_back(model_part(names, block.chosen, block.space, *block.regressor, pooled.residual));
+    parts.push_back(
+        model_part(names, block.chosen, block.space, *block.regressor, pooled.residual));
   }
   std::ranges::sort(training.scores, {}, [&](const Json& score) {
     return std::ranges::find(options.targets, text_in(score, "target"));

@@ -119,7 +119,8 @@ class TreeBuilder {
       const double right = total.gradient - left.gradient;
       const double left_weight = left.hessian + lambda_;
       const double right_weight = total.hessian - left.hessian + lambda_;
-      const double scaled = left.gradient * left.gradient * right_weight + right * right * left_weight;
+      const double scaled =
+          left.gradient * left.gradient * right_weight + right * right * left_weight;
       // The rare condition comes first, as it is the one that the processor can foresee.
       if (scaled > best_score * left_weight * right_weight && list[i].rank != list[i + 1].rank &&
           std::min(left.hessian, total.hessian - left.hessian) >= min_leaf_) {
@@ -158,10 +159,12 @@ class TreeBuilder {
 
   void grow(int node, Range range, Derivatives total, int depth) {
     tree_.depth = std::max(tree_.depth, depth);
-    const Cut cut = depth < max_depth_ && range.end - range.begin > 1 ? best_cut(range, total) : Cut{};
+    const Cut cut =
+        depth < max_depth_ && range.end - range.begin > 1 ? best_cut(range, total) : Cut{};
     if (cut.feature < 0) {
       tree_.nodes[node].left = node;
-      tree_.nodes[node].value = total.hessian > 0 ? shrinkage_ * total.gradient / (total.hessian + lambda_) : 0;
+      tree_.nodes[node].value =
+          total.hessian > 0 ? shrinkage_ * total.gradient / (total.hessian + lambda_) : 0;
       return;
     }
     const std::span<const Entry> list = entries(cut.feature, range);
@@ -172,7 +175,8 @@ class TreeBuilder {
     tree_.nodes[node] = {middle < above ? middle : below, 0, static_cast<int>(cut.feature), left};
     tree_.nodes.resize(left + 2);
     if (depth + 1 < max_depth_) {
-      for (Index i = 0; i < std::ssize(list); ++i) goes_right_[list[i].row] = static_cast<int>(i >= cut.left_count);
+      for (Index i = 0; i < std::ssize(list); ++i)
+        goes_right_[list[i].row] = static_cast<int>(i >= cut.left_count);
       partition(range);
     }
     const Index border = range.begin + cut.left_count;
@@ -227,7 +231,8 @@ struct Ensemble : Regressor {
     for (const Tree& tree : trees) {
       Json& nodes = saved.emplace_back(Json::array());
       for (const TreeNode& node : tree.nodes) {
-        nodes.push_back(std::isinf(node.threshold) ? Json(node.value) : Json{node.feature, node.threshold, node.left});
+        nodes.push_back(std::isinf(node.threshold) ? Json(node.value)
+                                                   : Json{node.feature, node.threshold, node.left});
       }
     }
     return {{"base", base}, {"trees", std::move(saved)}};
@@ -283,7 +288,8 @@ Tree load_tree(const Json& saved, Index columns) {
       continue;
     }
     const TreeNode node{item.at(1), 0, item.at(0), item.at(2)};
-    require_intact(node.feature >= 0 && node.feature < columns && node.left > i && node.left < size - 1);
+    require_intact(node.feature >= 0 && node.feature < columns && node.left > i &&
+                   node.left < size - 1);
     depths[node.left] = depths[node.left + 1] = depths[i] + 1;
     tree.nodes.push_back(node);
   }

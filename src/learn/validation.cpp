@@ -27,7 +27,8 @@ std::vector<Indices> shuffled_groups(const Indices& group, Random& random) {
 Split holding_out(Indices test, std::size_t rows) {
   Split split{{}, std::move(test)};
   std::ranges::sort(split.test);
-  std::ranges::set_difference(all_indices(static_cast<Index>(rows)), split.test, std::back_inserter(split.train));
+  std::ranges::set_difference(all_indices(static_cast<Index>(rows)), split.test,
+                              std::back_inserter(split.train));
   return split;
 }
 
@@ -36,7 +37,8 @@ std::vector<Split> random_folds(const Indices& group, std::size_t count, Random 
   const std::vector<Indices> groups = shuffled_groups(group, random);
   std::vector<Indices> folds(std::min(count, groups.size()));
   for (const Indices& rows : groups) {
-    std::ranges::copy(rows, std::back_inserter(*std::ranges::min_element(folds, {}, &Indices::size)));
+    std::ranges::copy(rows,
+                      std::back_inserter(*std::ranges::min_element(folds, {}, &Indices::size)));
   }
   std::vector<Split> splits;
   splits.reserve(folds.size());
@@ -45,12 +47,14 @@ std::vector<Split> random_folds(const Indices& group, std::size_t count, Random 
 }
 
 std::vector<Split> random_splits(const Indices& group, const Protocol& protocol, Random random) {
-  const double wanted = std::max(1.0, std::round(protocol.test_fraction * static_cast<double>(group.size())));
+  const double wanted =
+      std::max(1.0, std::round(protocol.test_fraction * static_cast<double>(group.size())));
   std::vector<Split> splits;
   for (int i = 0; i < protocol.splits; ++i) {
     Indices test;
     for (const Indices& rows : shuffled_groups(group, random)) {
-      if (static_cast<double>(test.size()) < wanted) std::ranges::copy(rows, std::back_inserter(test));
+      if (static_cast<double>(test.size()) < wanted)
+        std::ranges::copy(rows, std::back_inserter(test));
     }
     splits.push_back(holding_out(std::move(test), group.size()));
   }
@@ -79,7 +83,8 @@ void check_protocol(const Protocol& protocol) {
   if (std::ranges::count(ways, true) > 1) {
     throw InputError("a fold column or a test column alone decides which rows are held out");
   }
-  if (protocol.folds < 2 || protocol.folds > kMaxSplits || protocol.splits < 0 || protocol.splits > kMaxSplits) {
+  if (protocol.folds < 2 || protocol.folds > kMaxSplits || protocol.splits < 0 ||
+      protocol.splits > kMaxSplits) {
     throw InputError("folds must number 2 to {0}, and splits 1 to {0}", kMaxSplits);
   }
   if (protocol.test_fraction <= 0 || protocol.test_fraction >= 1) {
@@ -121,7 +126,8 @@ Problem Problem::subset(const Indices& rows) const {
 }
 
 double sample_deviation(const Vector& values) {
-  return std::sqrt((values.array() - values.mean()).square().sum() / static_cast<double>(values.size() - 1));
+  return std::sqrt((values.array() - values.mean()).square().sum() /
+                   static_cast<double>(values.size() - 1));
 }
 
 Indices group_rows(const Dataset& data, bool by_system) {
@@ -129,7 +135,8 @@ Indices group_rows(const Dataset& data, bool by_system) {
   Indices group;
   for (const Sample& sample : data.samples) {
     std::string key = dump(sample.named);
-    if (sample.alloy) key = by_system ? join(sample.alloy->elements(), "") : sample.alloy->formula();
+    if (sample.alloy)
+      key = by_system ? join(sample.alloy->elements(), "") : sample.alloy->formula();
     group.push_back(ids.emplace(key, ids.size()).first->second);
   }
   return group;
@@ -152,19 +159,23 @@ std::vector<Split> make_splits(const Protocol& protocol, const Dataset& data, co
   }
   for (const Split& split : splits) {
     if (split.train.size() < 4) {
-      throw InputError("with {}, only {} rows are left to train on", describe_protocol(protocol), split.train.size());
+      throw InputError("with {}, only {} rows are left to train on", describe_protocol(protocol),
+                       split.train.size());
     }
   }
   return splits;
 }
 
 std::string describe_protocol(const Protocol& protocol) {
-  if (!protocol.fold_column.empty()) return fmt::format("the folds of column {}", protocol.fold_column);
-  if (!protocol.test_column.empty()) return fmt::format("the test rows of column {}", protocol.test_column);
+  if (!protocol.fold_column.empty())
+    return fmt::format("the folds of column {}", protocol.fold_column);
+  if (!protocol.test_column.empty())
+    return fmt::format("the test rows of column {}", protocol.test_column);
   const char* grouping = protocol.by_system ? " by element system" : "";
   if (protocol.splits == 0) return fmt::format("{} random folds{}", protocol.folds, grouping);
-  return fmt::format("{} random {:.0f}/{:.0f} split{}{}", protocol.splits, 100 * (1 - protocol.test_fraction),
-                     100 * protocol.test_fraction, protocol.splits == 1 ? "" : "s", grouping);
+  return fmt::format("{} random {:.0f}/{:.0f} split{}{}", protocol.splits,
+                     100 * (1 - protocol.test_fraction), 100 * protocol.test_fraction,
+                     protocol.splits == 1 ? "" : "s", grouping);
 }
 
 Spec choose(std::vector<Spec> candidates, const Problem& problem, Loss loss, std::uint64_t seed) {
@@ -174,19 +185,21 @@ Spec choose(std::vector<Spec> candidates, const Problem& problem, Loss loss, std
   for (const Split& split : random_folds(problem.group, kInnerFolds, Random(seed + 1))) {
     if (candidates.size() == 1 || split.train.empty()) return candidates.front();
     const std::vector<Matrix> predictions =
-        fit_and_predict(candidates, problem.inputs.subset(split.train), rows_of(problem.y, split.train),
-                        problem.inputs.subset(split.test), seed);
+        fit_and_predict(candidates, problem.inputs.subset(split.train),
+                        rows_of(problem.y, split.train), problem.inputs.subset(split.test), seed);
     const Matrix actual = rows_of(problem.y, split.test);
     for (std::size_t i = 0; i < candidates.size(); ++i) {
       for (Index row = 0; row < actual.rows(); ++row) {
         const auto residual = predictions[i].row(row) - actual.row(row);
-        errors[i].push_back(loss == Loss::absolute ? residual.cwiseAbs().sum() : residual.squaredNorm());
+        errors[i].push_back(loss == Loss::absolute ? residual.cwiseAbs().sum()
+                                                   : residual.squaredNorm());
       }
     }
     if (race) drop_clear_losers(candidates, errors);
   }
   const std::size_t best = least_total(errors);
-  const bool stands = race && candidates[0] == preferred && standard_errors_behind(errors[0], errors[best]) <= 1;
+  const bool stands =
+      race && candidates[0] == preferred && standard_errors_behind(errors[0], errors[best]) <= 1;
   return candidates[stands ? 0 : best];
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "hteflow/base/json.hpp"
+#include "hteflow/learn/train.hpp"
 
 /// Statistics of a dataset, for `analyze` and the report. Predicted rows take no part, nor does a
 /// value that one of its row's flags casts doubt on. Too little data gives nulls and empty lists.
@@ -13,14 +13,21 @@ namespace hteflow::learn {
 std::vector<std::string> descriptor_names();
 std::vector<std::string> property_names();
 
+/// Those of the twelve properties that the rows have, or if fewer than two, all numeric columns.
+std::vector<std::string> analysed_fields(const std::vector<Json>& rows);
+
+/// Applies a filter as training would, and returns notes on what takes no part. Rows of several
+/// engines are an InputError unless the filter settles it.
+std::vector<std::string> prepare_for_analysis(std::vector<Json>& rows, const RowFilter& filter);
+
 /// {`fields`, `matrix`, `counts`}: each coefficient is over the rows that have both values, and
 /// null if one is constant. Fields without any value are dropped.
 Json pearson_matrix(const std::vector<Json>& rows, const std::vector<std::string>& fields);
 
 /// Of the standardised fields, over the rows that have them all: {`fields`, `explained_variance`,
-/// `explained_variance_ratio`, `loadings` (a unit vector per component, its largest entry positive),
-/// `points`: [{`formula`, `scores`, `bcc`, `passed_screening`}], `bcc_correlation` (per component)}.
-/// `bcc` is CALPHAD's verdict, or null.
+/// `explained_variance_ratio`, `loadings` (a unit vector per component, its largest entry
+/// positive), `points`: [{`formula`, `scores`, `bcc`, `passed_screening`}], `bcc_correlation` (per
+/// component)}. `bcc` is CALPHAD's verdict, or null.
 Json principal_components(const std::vector<Json>& rows,
                           const std::vector<std::string>& fields = descriptor_names());
 
@@ -29,8 +36,8 @@ Json principal_components(const std::vector<Json>& rows,
 /// `precision` (the share of those that pass the rules which CALPHAD finds single BCC).
 Json rules_against_calphad(const std::vector<Json>& rows);
 
-/// A list, for each field with a `rom_` twin: `field`, `n`, `slope` and `intercept` (of simulated on
-/// reference), `r`, `mae`, `bias` (simulated less reference), and `points`: [{`formula`,
+/// A list, for each field with a `rom_` twin: `field`, `n`, `slope` and `intercept` (of simulated
+/// on reference), `r`, `mae`, `bias` (simulated less reference), and `points`: [{`formula`,
 /// `reference`, `simulated`}].
 Json against_mixtures(const std::vector<Json>& rows);
 

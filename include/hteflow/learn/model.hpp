@@ -28,6 +28,8 @@ class Model {
 
   /// An element that the model has not seen is an InputError.
   Estimates predict(std::span<const Sample> samples) const;
+  /// False if the predicted constants break Born's criteria; the moduli are then NaN.
+  bool is_stable(const Matrix& values, Index row) const;
   /// One row of `estimates` as an object of the fields, `outside_training_data` and `notice`.
   Json record(const Estimates& estimates, Index row) const;
 

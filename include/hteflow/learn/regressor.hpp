@@ -55,6 +55,9 @@ class Regressor {
   virtual ~Regressor() = default;
   virtual Prediction predict(const Inputs& inputs) const = 0;
   virtual Json save() const = 0;
+  /// For a freshly fitted model with variances: the error and variance of each training row, had
+  /// its composition been left out.
+  virtual Prediction left_out_errors() const { return {}; }
 };
 
 /// `y` has one column, or the two columns C11 and C12.

@@ -33,12 +33,20 @@ std::vector<Json> read_rows(const fs::path& path, const Wanted& wanted = {});
 /// for `C11_GPa`. A name that no row has is an InputError.
 void resolve_fields(std::vector<Json>& rows, const Wanted& wanted);
 
+/// The one of `fields` that `name` stands for in that way; otherwise an InputError.
+std::string field_for(const std::string& name, const std::vector<std::string>& fields);
+/// How the source spelt a wanted number, which may tell its unit.
+std::string source_name(const Json& row, const std::string& field);
+/// 0, 1 or 2 if the name is that of C11, C12 or C44, with GPa or no unit.
+std::optional<int> cubic_constant(const std::string& name);
+
 /// Nothing unless the field holds a finite number.
 std::optional<double> number_in(const Json& row, const std::string& field);
 /// A field as people would type it; empty if it is absent or null.
 std::string text_in(const Json& row, const std::string& field);
 bool is_true(const Json& row, const std::string& field);
 
+bool comes_from_calphad(const std::string& field);
 /// The first of the row's `flags` that casts doubt on `field`, or nothing. `unassessed` concerns
 /// what CALPHAD gives and nothing else; every other flag concerns the simulated cell.
 std::optional<std::string> doubt_about(const Json& row, const std::string& field);
@@ -52,11 +60,14 @@ class Condition {
   bool orders() const { return relation_ != "=" && relation_ != "!="; }
   /// False where the row has no value. Text is compared without regard to letter case.
   bool holds(const Json& row) const;
+  /// For a condition whose value is a number.
+  bool holds_for(double value) const;
 
  private:
   std::string field_;
   std::string relation_;
   std::string value_;
+  std::optional<double> limit_;
 };
 
 }  // namespace hteflow::learn

@@ -19,11 +19,11 @@ struct SearchOptions {
 
 struct FeatureSearch {
   /// `target`, `rows`, `protocol`;
-  /// `subsets`: [{`features`, `rmse`, `rmse_error`, `mae`, `train_rmse`, `best`, `chosen`}], best first;
-  /// `best` and `chosen`: lists of features, the latter the fewest within `rmse_error` of the best;
-  /// `parity`: [{`formula`, `actual`, `predicted`}] for the chosen subset, predicted while held out;
-  /// `contour`, of the best pair: {`x`, `y` (names), `x_values`, `y_values`, `z` (a list per y value),
-  /// `points`: [{`formula`, `x`, `y`, `actual`}]}.
+  /// `subsets`: [{`features`, `rmse`, `rmse_error`, `mae`, `train_rmse`, `best`, `chosen`}], best
+  /// first; `best` and `chosen`: lists of features, the latter the fewest within `rmse_error` of
+  /// the best; `parity`: [{`formula`, `actual`, `predicted`}] for the chosen subset, predicted
+  /// while held out; `contour`, of the best pair: {`x`, `y` (names), `x_values`, `y_values`, `z` (a
+  /// list per y value), `points`: [{`formula`, `x`, `y`, `actual`}]}.
   Json result;
   std::vector<std::string> notes;
   std::string model_file;  ///< for learn::Model: the chosen subset, fitted to all usable rows

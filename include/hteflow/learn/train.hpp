@@ -9,7 +9,7 @@
 
 namespace hteflow::learn {
 
-/// Which rows may teach. Predicted rows never do.
+/// Which rows may teach. Predicted values never do.
 struct RowFilter {
   bool include_flagged = false;
   std::string engine;  ///< only this engine's rows; needed if there are several

@@ -1,0 +1,102 @@
+#include "learning.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "hteflow/base/text.hpp"
+
+namespace hteflow::cli {
+
+std::vector<std::string> name_list(const std::vector<std::string>& words) {
+  std::vector<std::string> names;
+  for (const std::string& word : words) {
+    std::string name;
+    for (const std::string_view part : split(word, ',')) {
+      name += part;
+      if (std::ranges::count(name, '(') > std::ranges::count(name, ')')) {
+        name += ',';
+        continue;
+      }
+      if (!trim(name).empty()) names.emplace_back(trim(name));
+      name.clear();
+    }
+    if (!name.empty()) throw InputError("a bracket is not closed in '{}'", word);
+  }
+  return names;
+}
+
+void RowSource::declare(Arguments& arguments) {
+  arguments.required("SOURCE", &path, "A campaign folder, or a table as CSV or JSON Lines");
+  arguments.optional("--formula-column", &formula_column, "Where the formulas are, if not found");
+  arguments.optional("--where", &conditions, "Keep only rows with NAME=TEXT, NAME<=NUMBER, ...");
+}
+
+std::vector<Json> RowSource::load(learn::Wanted wanted, bool rejected) const {
+  const std::vector<learn::Condition> tests(conditions.begin(), conditions.end());
+  for (const auto& test : tests)
+    (test.orders() ? wanted.numbers : wanted.others).push_back(test.field());
+  wanted.formula_column = formula_column;
+  std::vector<Json> rows;
+  if (fs::is_directory(path)) {
+    (void)rejected;  // CAMPAIGN
+    learn::resolve_fields(rows, wanted);
+  } else {
+    rows = learn::read_rows(path, wanted);
+  }
+  for (std::size_t i = 0; i < tests.size(); ++i) {
+    const std::size_t dropped =
+        std::erase_if(rows, [&](const Json& row) { return !tests[i].holds(row); });
+    Output::note(fmt::format("left out {} rows that do not meet {}", dropped, conditions[i]));
+  }
+  return rows;
+}
+
+void declare_filter(Arguments& arguments, learn::RowFilter& filter) {
+  arguments.optional("--include-flagged", &filter.include_flagged, "Also learn from flagged rows");
+  arguments.optional("--engine", &filter.engine, "Learn from this engine's rows only");
+  arguments.optional("--pool-engines", &filter.pool_engines, "Learn from several engines at once");
+  arguments.optional("--exclude", &filter.exclude, "Leave out this formula");
+}
+
+learn::Model load_model(const fs::path& path) {
+  const fs::path file = fs::is_directory(path) ? path / "model.json" : path;
+  return {read_file(file), file.string()};
+}
+
+void check_output(const std::string& output, const std::string& input) {
+  if (output.empty()) return;
+  if (fs::is_directory(output) || !fs::is_directory(fs::absolute(output).parent_path())) {
+    throw InputError("cannot write {}: it is a folder, or its folder does not exist", output);
+  }
+  if (fs::exists(output) && fs::exists(input) && fs::equivalent(output, input)) {
+    throw InputError("{} is the input, and would be overwritten", output);
+  }
+}
+
+std::function<void(std::size_t, std::size_t)> show_progress(const char* what) {
+  struct Shared {
+    std::mutex mutex;
+    Progress progress;
+  };
+  return [shared = std::make_shared<Shared>(), what](std::size_t done, std::size_t total) {
+    const std::scoped_lock lock(shared->mutex);
+    shared->progress.show(fmt::format("{} of {} {}", done, total, what));
+  };
+}
+
+std::string csv_lines(const std::vector<Json>& records, bool header) {
+  std::vector<Json> names;
+  for (const auto& item : records[0].items()) names.emplace_back(item.key());
+  std::string text = header ? csv_line(names) : "";
+  for (const Json& record : records) text += csv_line({record.begin(), record.end()});
+  return text;
+}
+
+int decimals_for(const std::vector<Json>& records, const std::string& field) {
+  double largest = 0;
+  for (const Json& record : records)
+    largest = std::max(largest, std::abs(learn::number_in(record, field).value_or(0)));
+  return largest > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(largest))), 1, 12) : 1;
+}
+
+}  // namespace hteflow::cli

@@ -1,0 +1,135 @@
+#include "hteflow/learn/active.hpp"
+
+#include <Eigen/Cholesky>
+
+#include <cmath>
+
+#include "dataset.hpp"
+#include "hteflow/base/random.hpp"
+#include "hteflow/learn/model.hpp"
+#include "hteflow/learn/rows.hpp"
+#include "kernel.hpp"
+
+namespace hteflow::learn {
+namespace {
+
+/// A larger pool is represented by a sample that changes every round.
+constexpr std::size_t kMaxDesignPool = 2000;
+/// With fewer rows the model's estimate of its own error is not to be trusted.
+constexpr std::size_t kRowsBeforeStopping = 30;
+/// Gain is weighed against this power of the cost. At 1, a cubic-cost code would never be asked for
+/// a large cell, and the campaign would need many more alloys.
+constexpr double kCostPower = 1.0 / 3;
+
+Sample sample_of(const Json& row) {
+  return {chem::Composition::parse(text_in(row, "formula")), text_in(row, "prototype")};
+}
+
+/// The covariance among `offered`, given measurements of `known`, and the noise of one more. The
+/// kernel is at its prior variances, so that the design does not chase the noise of early results.
+std::pair<Matrix, double> remaining_covariance(std::vector<Sample> known,
+                                               const std::vector<Sample>& offered) {
+  const Index m = std::ssize(known);
+  const Index n = std::ssize(offered);
+  std::ranges::copy(offered, std::back_inserter(known));
+  const Kernel kernel(FeatureSpace(known, {"formula"}).inputs(known));
+  const double noise = kernel.prior()[Kernel::kNoise];
+  const Matrix gram = kernel.gram(kernel.prior());
+  Matrix covariance = gram.bottomRightCorner(n, n);
+  if (m > 0) {
+    const Matrix measured = gram.topLeftCorner(m, m) + noise * Matrix::Identity(m, m);
+    const Matrix explained = measured.llt().matrixL().solve(gram.topRightCorner(m, n));
+    covariance.noalias() -= explained.transpose() * explained;
+  }
+  return {covariance, noise};
+}
+
+/// Greedy I-optimal design: each pick most lowers the summed variance of the pool, for its cost.
+std::vector<std::string> pick_batch(const std::vector<Sample>& known, const std::vector<Json>& pool,
+                                    const ActiveOptions& options) {
+  Indices rows = all_indices(std::ssize(pool));
+  Random(pool.size()).shuffle(rows);
+  rows.resize(std::min(rows.size(), kMaxDesignPool));
+  std::vector<Sample> offered;
+  std::vector<double> costs;
+  for (const Index row : rows) {
+    offered.push_back(sample_of(pool[row]));
+    costs.push_back(std::max(number_in(pool[row], "cost").value_or(0), 1e-9));
+  }
+  auto [covariance, noise] = remaining_covariance(known, offered);
+  std::vector<std::string> batch;
+  std::vector<bool> taken(rows.size());
+  double cost_left = options.cost_left;
+  while (batch.size() < std::min(options.batch, options.alloys_left)) {
+    Index best = -1;
+    double best_merit = -1;
+    for (Index i = 0; i < covariance.cols(); ++i) {
+      if (taken[i] || costs[i] > cost_left) continue;
+      const double merit = covariance.col(i).squaredNorm() / (covariance(i, i) + noise) /
+                           std::pow(costs[i], kCostPower);
+      if (merit > best_merit) best = i;
+      best_merit = std::max(best_merit, merit);
+    }
+    if (best < 0) break;
+    const Vector link = covariance.col(best) / std::sqrt(covariance(best, best) + noise);
+    covariance.noalias() -= link * link.transpose();
+    taken[best] = true;
+    cost_left -= costs[best];
+    batch.push_back(text_in(pool[rows[best]], "formula"));
+  }
+  return batch;
+}
+
+/// Fills in the predictions and, if they cover the pool, their expected error.
+void predict_pool(const std::vector<Json>& rows, const std::vector<Json>& pool,
+                  const ActiveOptions& options, ActiveStep& step) {
+  const Training training = train(rows, {.targets = options.targets, .model = "gp"});
+  const Model model(training.model_file, "the active model");
+  const std::vector<std::string> elements = model.elements();
+  auto& predicted = step.predicted.get_ref<Json::object_t&>();
+  double expected = 0;
+  for (const Json& row : pool) {
+    const Sample sample = sample_of(row);
+    if (!std::ranges::includes(elements, sample.alloy->elements())) continue;
+    const Json record = model.record(model.predict({&sample, 1}), 0);
+    for (const std::string& target : options.targets)
+      expected += record[target + "_std"].get<double>();
+    predicted.emplace_back(text_in(row, "formula"), record);
+  }
+  if (predicted.size() < pool.size()) return;
+  step.expected_mae = std::sqrt(2 / std::numbers::pi) * expected /
+                      static_cast<double>(pool.size() * options.targets.size());
+}
+
+}  // namespace
+
+ActiveStep active_step(const std::vector<Json>& computed, const std::vector<Json>& pool,
+                       const ActiveOptions& options) {
+  if (pool.empty()) return {.stopped_by = "pool"};
+  std::vector<Json> usable;
+  std::ranges::copy_if(computed, std::back_inserter(usable), [&](const Json& row) {
+    return !is_true(row, "predicted") &&
+           std::ranges::all_of(options.targets, [&](const std::string& target) {
+             return number_in(row, target) && !doubt_about(row, target);
+           });
+  });
+  std::vector<Sample> known(usable.size());
+  std::ranges::transform(usable, known.begin(), sample_of);
+
+  ActiveStep step{pick_batch(known, pool, options)};
+  const bool may_meet_target = options.target_mae > 0 && usable.size() >= kRowsBeforeStopping;
+  if (usable.size() >= kMinTrainingRows && (may_meet_target || step.compute.empty())) {
+    predict_pool(usable, pool, options, step);
+  }
+  if (may_meet_target && step.expected_mae && *step.expected_mae <= options.target_mae) {
+    step.stopped_by = "target";
+    step.compute.clear();
+  } else if (step.compute.empty()) {
+    step.stopped_by = "budget";
+  } else {
+    step.predicted.clear();
+  }
+  return step;
+}
+
+}  // namespace hteflow::learn

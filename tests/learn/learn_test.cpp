@@ -1,0 +1,294 @@
+#include <cmath>
+
+#include "hteflow/base/random.hpp"
+#include "hteflow/chem/descriptors.hpp"
+#include "hteflow/chem/enumerate.hpp"
+#include "hteflow/learn/active.hpp"
+#include "hteflow/learn/analysis.hpp"
+#include "hteflow/learn/model.hpp"
+#include "hteflow/learn/rows.hpp"
+#include "support/support.hpp"
+
+namespace hteflow::learn {
+namespace {
+
+using test::message_of;
+using testing::HasSubstr;
+
+/// Synthetic constants: the rule of mixtures, a bowing with VEC, and noise.
+std::vector<Json> synthetic_alloys(double noise_GPa) {
+  Random random(5);
+  std::vector<Json> rows;
+  for (const auto& alloy :
+       chem::enumerate({"Mo", "Nb", "Ta", "Ti", "V", "W"}, {"AB", "A3B", "ABC", "A2BC"})) {
+    const chem::Descriptors d = chem::describe(alloy);
+    const double bowing = 20 * std::sin(3 * d.vec);
+    rows.push_back({{"formula", alloy.formula()},
+                    {"prototype", alloy.prototype()},
+                    {"C11_GPa", d.constants->c11_GPa + 40 + bowing + noise_GPa * random.normal()},
+                    {"C12_GPa", d.constants->c12_GPa + noise_GPa * random.normal()},
+                    {"C44_GPa", d.constants->c44_GPa + 30 + bowing + noise_GPa * random.normal()},
+                    {"cost", std::pow(alloy.size(), 6)}});
+  }
+  return rows;
+}
+
+Json predict_one(const Model& model, const std::string& formula, const std::string& cell = "") {
+  const Sample sample{chem::Composition::parse(formula), cell};
+  return model.record(model.predict({&sample, 1}), 0);
+}
+
+TEST(Trees, SecondOrderLeavesFollowTheFormula) {
+  // One stump on y = 0 0 0 8 from the mean 2: leaves are -6 / (3 + 1) and 6 / (1 + 1).
+  const Inputs inputs{Vector::LinSpaced(4, 0, 3), std::vector<int>(4, kNoCell)};
+  const Spec spec =
+      candidate_specs("xgb", {"trees=1", "depth=1", "rate=1", "subsample=1"}, false, inputs)[0];
+  const Matrix fitted = fit(spec, inputs, 8 * Vector::Unit(4, 3), 0)->predict(inputs).mean;
+  EXPECT_DOUBLE_EQ(fitted(0), 0.5);
+  EXPECT_DOUBLE_EQ(fitted(2), 0.5);
+  EXPECT_DOUBLE_EQ(fitted(3), 5);
+}
+
+TEST(Regressors, SharedWorkAndSavedModelsPredictAsAPlainFitDoes) {
+  Random random(1);
+  const Inputs inputs{Matrix::NullaryExpr(40, 3, [&] { return random.normal(); }),
+                      std::vector<int>(40, kNoCell)};
+  const Matrix y = inputs.x.leftCols(2).array().sin();
+  const std::map<std::string, std::vector<std::string>> models{{"gp", {}},
+                                                               {"linear", {}},
+                                                               {"krr", {}},
+                                                               {"nn", {"iterations=20"}},
+                                                               {"xgb", {"trees=5,20"}},
+                                                               {"gbr", {"trees=20,5", "depth=2,3"}},
+                                                               {"rf", {"trees=3,9"}}};
+  for (const auto& [name, settings] : models) {
+    const std::vector<Spec> specs = candidate_specs(name, settings, false, inputs);
+    const std::vector<Matrix> shared = fit_and_predict(specs, inputs, y, inputs, 7);
+    for (std::size_t i = 0; i < specs.size(); ++i) {
+      const Json saved = Json::parse(dump(fit(specs[i], inputs, y, 7)->save()));
+      EXPECT_LT((load_regressor(name, saved, 3)->predict(inputs).mean - shared[i]).norm(), 1e-7)
+          << name;
+    }
+  }
+}
+
+TEST(Train, TheGaussianProcessReachesTheNoiseAndKnowsItsError) {
+  const double noise = 3;
+  for (const Json& score : train(synthetic_alloys(noise), {.model = "gp"}).scores) {
+    EXPECT_THAT(score["rmse"].get<double>(),
+                testing::AllOf(testing::Gt(0.8 * noise), testing::Lt(1.4 * noise)));
+    EXPECT_NEAR(score["coverage_90"].get<double>(), 0.9, 0.08);
+  }
+}
+
+TEST(Train, ShuffledTargetsCannotBeLearnt) {
+  std::vector<Json> rows = synthetic_alloys(1);
+  std::vector<Json> donors = rows;
+  Random(2).shuffle(donors);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i]["C44_GPa"] = donors[i]["C44_GPa"];
+  // Repeats would give a perfect score if they could fall on both sides of a split.
+  std::ranges::copy(std::vector(rows), std::back_inserter(rows));
+  for (const std::string& model : model_names()) {
+    EXPECT_LT(train(rows, {.targets = {"C44_GPa"}, .model = model}).scores[0]["r2"], 0.08) << model;
+  }
+}
+
+TEST(Train, HeldOutTargetsChangeNoPrediction) {
+  std::vector<Json> rows = synthetic_alloys(3);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i]["test"] = i % 7 == 0;
+  const TrainOptions options{.targets = {"C44_GPa"}, .protocol = {.test_column = "test"}};
+  const Json before = train(rows, options).parity["C44_GPa"];
+  for (std::size_t i = 0; i < rows.size(); i += 7) rows[i]["C44_GPa"] = 1000 - 3.0 * i;
+  const Json after = train(rows, options).parity["C44_GPa"];
+  ASSERT_EQ(before.size(), 18U);
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    EXPECT_NEAR(before[i]["predicted"].get<double>(), after[i]["predicted"].get<double>(), 1e-9);
+  }
+}
+
+TEST(Train, AFailedCalculationIsNamedAndSpoilsNoOtherRow) {
+  std::vector<Json> rows = synthetic_alloys(1);
+  rows[30]["C11_GPa"] = 35000;
+  const Json score = train(rows, {.model = "gp"}).scores[0];
+  EXPECT_EQ(score["outliers"][0]["formula"], rows[30]["formula"]);
+  EXPECT_LT(score["median_ae"], 1.5);
+}
+
+TEST(Train, FlagsConcernTheirOwnTargets) {
+  std::vector<Json> rows = synthetic_alloys(1);
+  for (Json& row : rows) row["Tm_K"] = 10 * row["C11_GPa"].get<double>();
+  rows[0]["flags"] = {"unassessed"};
+  rows[1]["flags"] = rows[2]["flags"] = {"off_lattice"};
+  rows[3]["predicted"] = true;
+  rows[4]["C44_GPa"] = nullptr;
+  TrainOptions options{.targets = {"C44_GPa", "Tm_K"}, .model = "linear"};
+  const std::vector<Json> scores = train(rows, options).scores;
+  EXPECT_EQ(
+      scores[0]["left_out"],
+      (Json{{"flagged off_lattice", 2}, {"predicted, not computed", 1}, {"with no value", 1}}));
+  EXPECT_EQ(scores[1]["left_out"], (Json{{"flagged unassessed", 1}}));
+  options.filter.include_flagged = true;
+  EXPECT_EQ(train(rows, options).scores[0]["rows"], rows.size() - 2);
+}
+
+TEST(Train, EnginesAreNotPooledSilently) {
+  std::vector<Json> rows = synthetic_alloys(1);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i]["engine"] = i < 20 ? "vasp" : "builtin";
+  EXPECT_THAT(message_of([&] { train(rows, {}); }), HasSubstr("'builtin', 'vasp'"));
+  EXPECT_EQ(train(rows, {.model = "linear", .filter = {.engine = "vasp"}}).scores[0]["rows"], 20);
+}
+
+TEST(Train, AConstantTargetHasNoR2) {
+  std::vector<Json> rows = synthetic_alloys(0);
+  rows.resize(kMinTrainingRows);
+  for (Json& row : rows) row["C11_GPa"] = row["C12_GPa"] = row["C44_GPa"] = 100;
+  for (const std::string& name : model_names()) {
+    const Training training = train(rows, {.model = name});
+    EXPECT_TRUE(training.scores[0]["r2"].is_null());
+    EXPECT_NEAR(predict_one(Model(training.model_file, "m"), "MoNb")["C12_GPa"].get<double>(), 100,
+                0.05)
+        << name;
+  }
+}
+
+TEST(Model, DerivesModuliAndTheirUncertainty) {
+  std::vector<Json> rows = synthetic_alloys(0);
+  Random random(4);
+  for (Json& row : rows) {
+    // Noise that leaves the bulk modulus alone.
+    const double noise = 4 * random.normal();
+    row.update({{"C11_GPa", 300 + 2 * noise}, {"C12_GPa", 150 - noise}, {"C44_GPa", 75}});
+  }
+  const Json record =
+      predict_one(Model(train(rows, {.model = "linear"}).model_file, "m"), "MoNbTa");
+  EXPECT_NEAR(record["B_GPa"].get<double>(), 200, 1e-6);
+  EXPECT_NEAR(record["G_GPa"].get<double>(), 75, 1);
+  EXPECT_NEAR(record["C11_GPa_std"].get<double>(), 8, 1.5);
+  EXPECT_LT(record["B_GPa_std"].get<double>(), 1e-3);
+}
+
+TEST(Model, SaysWhatItDoesNotKnow) {
+  const std::string text = train(synthetic_alloys(1), {.model = "gp"}).model_file;
+  const Model model(text, "m");
+  EXPECT_EQ(predict_one(model, "Mo0.3Nb0.7")["outside_training_data"], false);
+  EXPECT_THAT(predict_one(model, "Mo9Nb")["notice"].get<std::string>(), HasSubstr("Mo = 0.9"));
+  EXPECT_EQ(predict_one(model, "MoNbTaW")["outside_training_data"], true);
+  EXPECT_THAT(message_of([&] { predict_one(model, "MoRe"); }), HasSubstr("has not seen Re"));
+
+  const auto fault = [](const std::string& changed) {
+    return message_of([&] { const Model read(changed, "m"); });
+  };
+  EXPECT_THAT(fault(text.substr(0, text.size() / 2)), HasSubstr("damaged"));
+  EXPECT_THAT(fault(std::string(text).replace(text.find("0.25"), 4, "0.35")), HasSubstr("damaged"));
+  EXPECT_THAT(fault(std::string(text).replace(text.find(":1,"), 3, ":2,")), HasSubstr("version 2"));
+  EXPECT_THAT(fault("formula,x"), HasSubstr("not a model"));
+}
+
+TEST(Rows, ConditionsCompareNumbersAndText) {
+  const Json row = {{"T", 25}, {"phase", "BCC"}, {"gap", nullptr}};
+  for (const char* text : {"T<=25", "T>=25", "T=25.0", "T!=3", "T>3", "phase = bcc", "phase!=FCC"})
+    EXPECT_TRUE(Condition(text).holds(row)) << text;
+  for (const char* text : {"T<25", "T>25", "T!=25", "T=3", "gap<1", "gap!=1", "phase>1"})
+    EXPECT_FALSE(Condition(text).holds(row)) << text;
+  for (const char* text : {"T", "T<", "<3", "T=<3", "T<warm"})
+    EXPECT_THROW(Condition{text}, InputError) << text;
+}
+
+TEST(Analysis, RulesAreNotCreditedWithWhatCalphadNeverSaw) {
+  const auto row = [](const char* formula, bool rules, const Json& bcc) {
+    return Json{
+        {"formula", formula}, {"passed_screening", rules}, {"single_bcc_before_melting", bcc}};
+  };
+  const Json orders = rules_against_calphad(
+      {row("MoNb", true, true), row("MoZr", false, true), row("CrHf", false, false),
+       row("ReTi", true, false), row("MoNbW", true, true), row("CrHfW", false, nullptr)});
+  EXPECT_EQ(orders[0]["agreement"], 0.5);
+  EXPECT_EQ(orders[0]["calphad_only"], 1);
+  EXPECT_EQ(orders[1]["precision"], 1);
+  EXPECT_TRUE(orders[1]["agreement"].is_null());
+}
+
+/// Runs an active campaign with `pool` as the oracle, and returns the rows that it asked for.
+std::vector<Json> replay(std::vector<Json> pool, ActiveOptions options, ActiveStep& last) {
+  std::vector<Json> computed;
+  for (last = active_step(computed, pool, options); !last.compute.empty();
+       last = active_step(computed, pool, options)) {
+    for (const std::string& formula : last.compute) {
+      const auto row = std::ranges::find(
+          pool, formula, [](const Json& entry) { return text_in(entry, "formula"); });
+      --options.alloys_left;
+      options.cost_left -= (*row)["cost"].get<double>();
+      computed.push_back(*row);
+      pool.erase(row);
+    }
+  }
+  return computed;
+}
+
+double total_cost(const std::vector<Json>& rows) {
+  double sum = 0;
+  for (const Json& row : rows) sum += row["cost"].get<double>();
+  return sum;
+}
+
+double mean_miss(const Json& predicted, const Json& row) {
+  double sum = 0;
+  for (const std::string& target : ActiveOptions().targets)
+    sum += std::abs(*number_in(predicted, target) - *number_in(row, target));
+  return sum / 3;
+}
+
+TEST(Active, StopsAtTheTargetWithAnHonestError) {
+  const std::vector<Json> pool = synthetic_alloys(1);
+  ActiveStep last;
+  const std::vector<Json> computed = replay(pool, {.target_mae = 2.5}, last);
+  EXPECT_EQ(last.stopped_by, "target");
+  EXPECT_LT(computed.size(), pool.size() / 2);
+  ASSERT_EQ(last.predicted.size(), pool.size() - computed.size());
+  double sum = 0;
+  for (const Json& row : pool)
+    sum += mean_miss(last.predicted.value(text_in(row, "formula"), row), row);
+  EXPECT_LT(sum / last.predicted.size(), 2.5 * 1.25);
+}
+
+TEST(Active, KeepsToItsBudget) {
+  ActiveStep last;
+  EXPECT_EQ(replay(synthetic_alloys(1), {.alloys_left = 17}, last).size(), 17U);
+  EXPECT_EQ(last.stopped_by, "budget");
+  EXPECT_THAT(total_cost(replay(synthetic_alloys(1), {.cost_left = 2000}, last)),
+              testing::AllOf(testing::Le(2000), testing::Gt(2000 - 64)));
+}
+
+/// The cost proxy is the cube of the cell's atoms. Three repeats of ten folds, as for the 10.98 GPa
+/// that boosting on the paper's descriptors reaches with all 333 alloys of each pool.
+TEST(Active, MatchesBoostingWithAFifthOfThePublishedAlloys) {
+  REQUIRE_OUTSIDE_DATA();
+  std::vector<Json> rows = read_rows(test::outside_data("datasets/bhandari2022_elastic.csv"),
+                                     {.numbers = ActiveOptions().targets, .needs_formula = true});
+  const std::map<std::string, int> atoms{{"AB", 8},    {"A3B", 16},  {"ABC", 36},
+                                         {"A2BC", 32}, {"ABCD", 64}, {"ABCDE", 125}};
+  for (Json& row : rows) {
+    row["prototype"] = chem::Composition::parse(text_in(row, "formula")).prototype();
+    row["cost"] = std::pow(atoms.at(row["prototype"]), 3);
+  }
+  double mae = 0;
+  double cost_share = 0;
+  for (int run = 0; run < 30; ++run) {
+    if (run % 10 == 0) Random(run).shuffle(rows);
+    std::ranges::rotate(rows, rows.begin() + 37);
+    const std::vector<Json> pool(rows.begin() + 37, rows.end());
+    ActiveStep last;
+    const std::vector<Json> computed = replay(pool, {.alloys_left = 66}, last);
+    const Model model(train(computed, {.model = "gp", .protocol = {.folds = 2}}).model_file, "m");
+    for (const Json& row : std::span(rows).first(37))
+      mae += mean_miss(predict_one(model, row["formula"], row["prototype"]), row) / (30 * 37);
+    cost_share += total_cost(computed) / total_cost(pool) / 30;
+  }
+  RecordProperty("mae_GPa", std::to_string(mae));
+  RecordProperty("cost_share", std::to_string(cost_share));
+  EXPECT_LE(mae, 10.98);
+  EXPECT_LE(cost_share, 0.1);
+}
+
+}  // namespace
+}  // namespace hteflow::learn
