@@ -40,6 +40,8 @@ class RowJudge {
       if (!column.empty() && text_in(row, column).empty()) return "with no " + column;
     }
     for (const std::string& name : named_) {
+      if (source_name(row, name) == source_name(row, target_))
+        throw InputError("the feature {} and the target {} are the same column", name, target_);
       if (!value(row, name)) return "with no " + name;
       sample.named.push_back(*value(row, name));
     }

@@ -132,7 +132,7 @@ void Model::derive(Matrix& values, Index row, double covariance) const {
     const auto constant = [&](int i) {
       return values(row, constants_[i]) + (i == stepped ? kStepGpa : 0);
     };
-    return elastic::moduli(elastic::cubic_tensor({constant(0), constant(1), constant(2)}));
+    return elastic::moduli(chem::CubicConstants{constant(0), constant(1), constant(2)});
   };
   const auto centre = moduli_at(-1);
   if (!centre) return;
