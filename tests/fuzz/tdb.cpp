@@ -1,4 +1,7 @@
-// Sources: src/base/text.cpp src/chem/composition.cpp src/calphad/*.cpp
+// Sources: src/base/text.cpp src/chem/composition.cpp src/calphad/amendments.cpp
+// Sources: src/calphad/database.cpp src/calphad/e*.cpp src/calphad/hull.cpp src/calphad/model*.cpp
+// Sources: src/calphad/newton.cpp src/calphad/sample.cpp src/calphad/search.cpp
+// Sources: src/calphad/statements.cpp src/calphad/tdb.cpp
 // Seeds: tests/data/calphad/*.tdb db/*.tdb
 
 #include <cmath>

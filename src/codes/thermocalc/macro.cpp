@@ -26,7 +26,8 @@ std::string macro_text(const MacroRecipe& recipe, const chem::Composition& alloy
     fractions.push_back(fmt::format("X({})", elements.back()));
     // The last fraction follows from the others. One to a line, an echo never wraps.
     if (elements.size() == alloy.size()) break;
-    conditions += fmt::format("SET_CONDITION {}={:.10f}\n", fractions.back(), alloy.fraction(element));
+    conditions +=
+        fmt::format("SET_CONDITION {}={:.10f}\n", fractions.back(), alloy.fraction(element));
   }
   std::string points;
   for (const double T_K : temperatures_K) {
@@ -36,9 +37,13 @@ std::string macro_text(const MacroRecipe& recipe, const chem::Composition& alloy
                                {"fractions", join(fractions, " ")}},
                               kPointTemplate);
   }
-  const std::string database = recipe.database.empty() ? fmt::format("USER {}", kOwnDatabaseFile) : recipe.database;
+  const std::string database =
+      recipe.database.empty() ? fmt::format("USER {}", kOwnDatabaseFile) : recipe.database;
   return render_template(recipe.macro_template,
-                         {{"formula", alloy.formula()}, {"database", database}, {"elements", join(elements, " ")}, {"points", points}},
+                         {{"formula", alloy.formula()},
+                          {"database", database},
+                          {"elements", join(elements, " ")},
+                          {"points", points}},
                          kMacroTemplate);
 }
 

@@ -55,7 +55,8 @@ calphad::PhaseAmount classify(std::string_view numbered, const PrintedSet& set, 
   calphad::PhaseAmount result{name, calphad::structure_named(name), set.amount};
   if (!calphad::is_lattice(result.structure)) return result;
   if (!trust_sites || set.sites.empty()) {
-    result.ordering_unknown = contains(name, "B2") || contains(name, "L12") || contains(name, "SL") || contains(name, "CC2");
+    result.ordering_unknown = contains(name, "B2") || contains(name, "L12") ||
+                              contains(name, "SL") || contains(name, "CC2");
   } else if (calphad::is_ordered(set.sites)) {
     result.name += " (ordered)";
     result.structure = calphad::Structure::other;
@@ -73,7 +74,8 @@ std::string imbalance(const Record& record, const std::map<std::string, PrintedS
     sum += set.amount;
     for (const auto& [element, fraction] : set.composition) held[element] += set.amount * fraction;
   }
-  if (std::abs(sum - 1) > kSumTolerance) return fmt::format("the phase amounts add up to {:g}", sum);
+  if (std::abs(sum - 1) > kSumTolerance)
+    return fmt::format("the phase amounts add up to {:g}", sum);
   for (const std::string& element : alloy.elements()) {
     const std::string name = to_upper(element);
     const double wanted = alloy.fraction(element);
@@ -120,7 +122,8 @@ Point judge_point(const Record& record, const chem::Composition& alloy) {
   if (std::string why = imbalance(record, sets, alloy); !why.empty()) return {std::nullopt, why};
   // With amounts and compositions all there, an inner error can only be that of the site fractions.
   calphad::Sample sample{record.values.front().number};
-  for (const auto& [name, set] : sets) sample.phases.push_back(classify(name, set, record.inner_error.empty()));
+  for (const auto& [name, set] : sets)
+    sample.phases.push_back(classify(name, set, record.inner_error.empty()));
   return {std::move(sample)};
 }
 

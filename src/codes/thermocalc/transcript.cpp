@@ -77,7 +77,8 @@ class TranscriptReader {
     constexpr std::string_view kDatabase = "Current database:";
     if (line.starts_with(kDatabase)) result_.database = join_words(line.substr(kDatabase.size()));
     const auto words = split_words(line);
-    if (line.starts_with("CPU time") && words.size() > 2) result_.cpu_seconds = parse_number(words[2]);
+    if (line.starts_with("CPU time") && words.size() > 2)
+      result_.cpu_seconds = parse_number(words[2]);
     // An own database without references draws the harmless error of TDBGRT.
     if (!contains(line, "*** ERROR") || contains(line, "NO REFERENCE FILE")) return;
     const std::string message = join_words(line.substr(line.find("ERROR")));

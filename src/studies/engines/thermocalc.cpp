@@ -23,22 +23,28 @@ constexpr double kPointCoreS = 0.12;
 
 class Thermocalc : public PhaseEngine {
  public:
-  Thermocalc(const Settings& settings, Scope scope) : settings_(settings), scope_(std::move(scope)) {}
+  Thermocalc(const Settings& settings, Scope scope)
+      : settings_(settings), scope_(std::move(scope)) {}
 
   void validate() const override {
     for (const char* key : {"calphad.phases", "calphad.without"}) {
       if (settings_.list(key).empty()) continue;
-      settings_.reject(key, fmt::format("only the built-in engine reads this; override {} under files", codes::thermocalc::kMacroTemplate));
+      settings_.reject(key,
+                       fmt::format("only the built-in engine reads this; override {} under files",
+                                   codes::thermocalc::kMacroTemplate));
     }
-    if (settings_.list("thermocalc.command").empty()) settings_.reject("thermocalc.command", "it names no program");
+    if (settings_.list("thermocalc.command").empty())
+      settings_.reject("thermocalc.command", "it names no program");
     setup().require(scope_.elements());
   }
 
   std::string provenance() const override {
-    return fmt::format("Thermo-Calc on {}, scanned every {:g} K", setup().database(), settings_.number("thermocalc.step_K"));
+    return fmt::format("Thermo-Calc on {}, scanned every {:g} K", setup().database(),
+                       settings_.number("thermocalc.step_K"));
   }
 
-  std::optional<Phases> phases(const chem::Composition& alloy, const calphad::Rule& rule, Plan& plan) const override {
+  std::optional<Phases> phases(const chem::Composition& alloy, const calphad::Rule& rule,
+                               Plan& plan) const override {
     calphad::Survey survey = setup().survey(rule);
     int barren = 0;
     for (int macro = 0; macro < kMaxMacros; ++macro) {
@@ -47,7 +53,8 @@ class Thermocalc : public PhaseEngine {
       const Json* result = plan.need(task_for(alloy, wanted, macro == barren, barren));
       if (!result) return std::nullopt;
       for (const Json& sample : result->at("samples")) survey.add(sample.get<calphad::Sample>());
-      for (const Json& point : result->at("rejected")) survey.add_failed(point.at("T_K").get<double>());
+      for (const Json& point : result->at("rejected"))
+        survey.add_failed(point.at("T_K").get<double>());
       barren = result->at("barren").get<bool>() ? barren + 1 : 0;
     }
     return setup().conclude(survey, alloy);
@@ -71,7 +78,8 @@ class Thermocalc : public PhaseEngine {
       throw Failure("thermocalc_setup", "Thermo-Calc reported {}", transcript.setup_error);
     }
     const bool timed_out = stopped && !transcript.cpu_seconds;
-    const std::size_t printed = std::ranges::count_if(transcript.records, codes::thermocalc::is_complete);
+    const std::size_t printed =
+        std::ranges::count_if(transcript.records, codes::thermocalc::is_complete);
     if (printed == 0 && task.input.at("barren_runs") == kMaxBarrenRuns - 1) {
       throw Failure(timed_out ? "thermocalc_timeout" : "thermocalc_no_points",
                     "Thermo-Calc printed no equilibrium{}; is a licence free? Its output ends: {}",
@@ -80,8 +88,10 @@ class Thermocalc : public PhaseEngine {
     // After a hang or a crash only the point in hand has failed; the rest are asked for again.
     std::size_t tried = transcript.cpu_seconds ? temperatures.size() : printed + 1;
     if (printed == 0 && !timed_out) tried = 0;
-    Json result = judged(transcript, alloy, {temperatures.data(), std::min(tried, temperatures.size())});
-    if (task.input.at("scan").get<bool>() && result["samples"].empty() && printed == temperatures.size()) {
+    Json result =
+        judged(transcript, alloy, {temperatures.data(), std::min(tried, temperatures.size())});
+    if (task.input.at("scan").get<bool>() && result["samples"].empty() &&
+        printed == temperatures.size()) {
       throw Failure("thermocalc_all_failed", "every equilibrium failed, the first with: {}",
                     result["rejected"][0]["why"].get<std::string>());
     }
@@ -98,12 +108,15 @@ class Thermocalc : public PhaseEngine {
       const auto alloy = chem::Composition::parse(known ? "MoNbTaVW" : scope_.elements().front());
       TaskContext context{.folder = scratch / "thermocalc"};
       fs::create_directories(context.folder);
-      const Json samples = run(task_for(alloy, {1400}, true, kMaxBarrenRuns - 1), context).at("samples");
+      const Json samples =
+          run(task_for(alloy, {1400}, true, kMaxBarrenRuns - 1), context).at("samples");
       const auto sample = samples.at(0).get<calphad::Sample>();
       result.ok = !known || sample.only(calphad::Structure::bcc);
-      result.detail = fmt::format("{} at 1400 K on {} is {}", alloy.formula(), setup().database(), join(sample.names(), " + "));
+      result.detail = fmt::format("{} at 1400 K on {} is {}", alloy.formula(), setup().database(),
+                                  join(sample.names(), " + "));
       if (!result.ok) result.detail += ", but one disordered BCC phase is expected";
-      if (sample.phases[0].ordering_unknown) result.detail += "; it printed no site fractions, so ordering is unknown";
+      if (sample.phases[0].ordering_unknown)
+        result.detail += "; it printed no site fractions, so ordering is unknown";
     } catch (const Error& error) {
       result.detail = error.what();
     }
@@ -117,7 +130,8 @@ class Thermocalc : public PhaseEngine {
     return *setup_;
   }
 
-  Task task_for(const chem::Composition& alloy, const std::vector<double>& temperatures_K, bool scan, int barren_runs) const {
+  Task task_for(const chem::Composition& alloy, const std::vector<double>& temperatures_K,
+                bool scan, int barren_runs) const {
     return {.kind = "calphad.thermocalc",
             .input = {{"formula", alloy.formula()},
                       {"temperatures_K", temperatures_K},
@@ -140,23 +154,28 @@ class Thermocalc : public PhaseEngine {
     if (std::ranges::count(command.argv, kMacroArgument) == 0) command.input = folder / kMacroFile;
     std::ranges::replace(command.argv, kMacroArgument, kMacroFile);
     double deadline_s = settings_.number("thermocalc.timeout_s");
-    return run_process(command, [&](double elapsed_s) {
-             if (codes::thermocalc::read_transcript(read_tail(command.output, 5) + "\n").cpu_seconds) {
-               deadline_s = std::min(deadline_s, elapsed_s + kExitGraceS);
-             }
-             return elapsed_s < deadline_s;
-           }).stopped;
+    return run_process(command,
+                       [&](double elapsed_s) {
+                         if (codes::thermocalc::read_transcript(read_tail(command.output, 5) + "\n")
+                                 .cpu_seconds) {
+                           deadline_s = std::min(deadline_s, elapsed_s + kExitGraceS);
+                         }
+                         return elapsed_s < deadline_s;
+                       })
+        .stopped;
   }
 
   /// Each temperature that was tried is either a sample or rejected.
-  static Json judged(const codes::thermocalc::Transcript& transcript, const chem::Composition& alloy, std::span<const double> tried_K) {
+  static Json judged(const codes::thermocalc::Transcript& transcript,
+                     const chem::Composition& alloy, std::span<const double> tried_K) {
     Json result = {{"samples", Json::array()}, {"rejected", Json::array()}};
     for (const double T_K : tried_K) {
       const auto record = std::ranges::find_if(transcript.records, [&](const auto& each) {
         return std::abs(each.values.front().number - T_K) < 3e-4;
       });
-      auto point = record == transcript.records.end() ? codes::thermocalc::Point{std::nullopt, "it printed nothing"}
-                                                      : codes::thermocalc::judge_point(*record, alloy);
+      auto point = record == transcript.records.end()
+                       ? codes::thermocalc::Point{std::nullopt, "it printed nothing"}
+                       : codes::thermocalc::judge_point(*record, alloy);
       if (point.sample) {
         point.sample->T_K = T_K;
         result["samples"].push_back(*point.sample);
@@ -177,20 +196,35 @@ class Thermocalc : public PhaseEngine {
 
 EngineKind<PhaseEngine> thermocalc_engine() {
   using Type = Key::Type;
-  return {.name = "thermocalc",
-          .keys = {
-              {"thermocalc.command", Type::list, Json::array({"Console.sh"}), "program and arguments; the macro is its standard input, or stands for {macro}"},
+  return {
+      .name = "thermocalc",
+      .keys =
+          {
+              {"thermocalc.command", Type::list, Json::array({"Console.sh"}),
+               "program and arguments; the macro is its standard input, or stands for {macro}"},
               {"thermocalc.database", Type::text, "TCHEA8", "used unless calphad.tdb is set"},
               {"thermocalc.environment", Type::map, nullptr, "variables to add, such as LSHOST"},
-              {"thermocalc.seats", Type::integer, 1, "licence seats: how many run at once", {}, 1, 10000},
+              {"thermocalc.seats",
+               Type::integer,
+               1,
+               "licence seats: how many run at once",
+               {},
+               1,
+               10000},
               {"thermocalc.timeout_s", Type::number, 1800, "for one macro", {}, 0.1, 1e6},
-              {"thermocalc.step_K", Type::number, 50, "of the scan; at 1, one macro is enough", {}, 1, 100},
+              {"thermocalc.step_K",
+               Type::number,
+               50,
+               "of the scan; at 1, one macro is enough",
+               {},
+               1,
+               100},
           },
-          .make = [](const Settings& settings, const Scope& scope) -> std::unique_ptr<PhaseEngine> {
-            return std::make_unique<Thermocalc>(settings, scope);
-          },
-          .recognises = holds_thermocalc_output,
-          .import = import_thermocalc};
+      .make = [](const Settings& settings, const Scope& scope) -> std::unique_ptr<PhaseEngine> {
+        return std::make_unique<Thermocalc>(settings, scope);
+      },
+      .recognises = holds_thermocalc_output,
+      .import = import_thermocalc};
 }
 
 }  // namespace hteflow::studies

@@ -19,7 +19,8 @@ constexpr std::size_t kSniffedBytes = 1 << 16;
 
 /// The > of Windows PowerShell writes UTF-16. Thermo-Calc prints only ASCII.
 std::string narrowed(std::string text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) std::erase(text.erase(0, 2), '\0');
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    std::erase(text.erase(0, 2), '\0');
   return text;
 }
 
@@ -30,7 +31,8 @@ std::string start_of(const fs::path& file) {
 }
 
 bool is_console_output(std::string_view text) {
-  return contains(text, "POLY:") || contains(text, "POLY_3:") || contains(text, "THERMODYNAMIC DATABASE module");
+  return contains(text, "POLY:") || contains(text, "POLY_3:") ||
+         contains(text, "THERMODYNAMIC DATABASE module");
 }
 
 /// What a file is, if it is Thermo-Calc's but cannot give a verdict.
@@ -56,12 +58,14 @@ std::set<fs::path> console_outputs(const fs::path& path) {
 
 class ThermocalcImport {
  public:
-  explicit ThermocalcImport(const Settings& settings) : setup_(settings), rule_(calphad::Rule::from(settings)) {}
+  explicit ThermocalcImport(const Settings& settings)
+      : setup_(settings), rule_(calphad::Rule::from(settings)) {}
 
   void read(const fs::path& file) {
     const tc::Transcript transcript = tc::read_transcript(narrowed(read_file(file)));
     const Location where{file.string()};
-    if (!transcript.setup_error.empty()) throw InputError(where, "Thermo-Calc reported {}", transcript.setup_error);
+    if (!transcript.setup_error.empty())
+      throw InputError(where, "Thermo-Calc reported {}", transcript.setup_error);
     std::vector<double> failed;
     Alloy* alloy = nullptr;
     for (const tc::Record& record : transcript.records) {
@@ -88,7 +92,8 @@ class ThermocalcImport {
     for (const auto& [formula, alloy] : alloys_) {
       const auto composition = chem::Composition::parse(formula);
       if (const auto wanted = alloy.survey.wanted(); !wanted.empty()) {
-        macros.push_back(alloy.file.parent_path() / fmt::format("{}-run{}.tcm", formula, alloy.runs + 1));
+        macros.push_back(alloy.file.parent_path() /
+                         fmt::format("{}-run{}.tcm", formula, alloy.runs + 1));
         setup_.write_macro(macros.back(), composition, wanted);
       } else {
         given.push_back({formula, {{"calphad", facts(composition, alloy)}}});
@@ -96,7 +101,8 @@ class ThermocalcImport {
     }
     if (macros.empty()) return given;
     throw Error(
-        "nothing was imported: {} of {} alloys need more points to be resolved to 1 K. Their next macros "
+        "nothing was imported: {} of {} alloys need more points to be resolved to 1 K. Their next "
+        "macros "
         "are beside their output, such as {}. Run those, and import all the output together",
         macros.size(), alloys_.size(), macros.front().string());
   }
@@ -109,31 +115,39 @@ class ThermocalcImport {
     int runs = 0;
   };
 
-  Alloy& alloy_for(const chem::Composition& composition, const fs::path& file, const std::string& database) {
-    Alloy& alloy = alloys_.try_emplace(composition.formula(), Alloy{setup_.survey(rule_), database}).first->second;
+  Alloy& alloy_for(const chem::Composition& composition, const fs::path& file,
+                   const std::string& database) {
+    Alloy& alloy = alloys_.try_emplace(composition.formula(), Alloy{setup_.survey(rule_), database})
+                       .first->second;
     if (alloy.database != database) {
-      throw InputError(Location{file.string()}, "{} was computed with '{}' here, but with '{}' in {}",
-                       composition.formula(), database, alloy.database, alloy.file.string());
+      throw InputError(Location{file.string()},
+                       "{} was computed with '{}' here, but with '{}' in {}", composition.formula(),
+                       database, alloy.database, alloy.file.string());
     }
     if (std::exchange(alloy.file, file) != file) ++alloy.runs;
     return alloy;
   }
 
-  void unattributed(const fs::path& file, const tc::Transcript& transcript, const std::vector<double>& failed) {
+  void unattributed(const fs::path& file, const tc::Transcript& transcript,
+                    const std::vector<double>& failed) {
     if (!failed.empty()) {
       unattributed_.emplace(file, failed);
       return;
     }
-    const auto errors = std::ranges::count_if(transcript.records, [](const tc::Record& each) { return !each.error.empty(); });
+    const auto errors = std::ranges::count_if(
+        transcript.records, [](const tc::Record& each) { return !each.error.empty(); });
     throw InputError(Location{file.string()},
-                     "none of its {} points is usable ({} failed); each needs T, X of every element, NP($), X($,*) "
+                     "none of its {} points is usable ({} failed); each needs T, X of every "
+                     "element, NP($), X($,*) "
                      "and P, as in the macros of submit --dry-run",
                      transcript.records.size(), errors);
   }
 
   /// A short run may fail at every point. It then belongs to the one alloy of its folder.
   void attribute(const fs::path& file, const std::vector<double>& failed) {
-    const auto beside = [&](const auto& each) { return each.second.file.parent_path() == file.parent_path(); };
+    const auto beside = [&](const auto& each) {
+      return each.second.file.parent_path() == file.parent_path();
+    };
     if (std::ranges::count_if(alloys_, beside) != 1) {
       throw InputError(Location{file.string()}, "all of its {} points failed", failed.size());
     }
@@ -146,12 +160,15 @@ class ThermocalcImport {
     try {
       const Phases found = setup_.conclude(alloy.survey, composition);
       return {{"engine", "thermocalc"},
-              {"database", fmt::format("Thermo-Calc on {}, imported", alloy.database.empty() ? "an unnamed database" : alloy.database)},
+              {"database",
+               fmt::format("Thermo-Calc on {}, imported",
+                           alloy.database.empty() ? "an unnamed database" : alloy.database)},
               {"rule", rule_},
               {"transitions", found.transitions},
               {"fractions", found.fractions}};
     } catch (const Failure& failure) {
-      throw InputError(Location{alloy.file.string()}, "{}: {}", composition.formula(), failure.what());
+      throw InputError(Location{alloy.file.string()}, "{}: {}", composition.formula(),
+                       failure.what());
     }
   }
 
@@ -164,7 +181,8 @@ class ThermocalcImport {
 }  // namespace
 
 bool holds_thermocalc_output(const fs::path& path) {
-  return !console_outputs(path).empty() || (fs::is_regular_file(path) && !unusable_kind(start_of(path)).empty());
+  return !console_outputs(path).empty() ||
+         (fs::is_regular_file(path) && !unusable_kind(start_of(path)).empty());
 }
 
 std::vector<Given> import_thermocalc(const Settings& settings, const std::vector<fs::path>& paths) {
@@ -172,10 +190,11 @@ std::vector<Given> import_thermocalc(const Settings& settings, const std::vector
   for (const fs::path& path : paths) {
     auto found = console_outputs(path);
     if (found.empty()) {
-      throw InputError(Location{path.string()},
-                       "this is {}, in which a failed equilibrium leaves no trace; import the captured "
-                       "standard output of the macros of submit --dry-run",
-                       unusable_kind(start_of(path)));
+      throw InputError(
+          Location{path.string()},
+          "this is {}, in which a failed equilibrium leaves no trace; import the captured "
+          "standard output of the macros of submit --dry-run",
+          unusable_kind(start_of(path)));
     }
     files.merge(found);
   }

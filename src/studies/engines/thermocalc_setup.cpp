@@ -13,12 +13,15 @@ constexpr int kThermocalcDivisions = 100;
 }  // namespace
 
 ThermocalcSetup::ThermocalcSetup(const Settings& settings)
-    : recipe_{settings.text("thermocalc.database"), settings.resource(codes::thermocalc::kMacroTemplate),
+    : recipe_{settings.text("thermocalc.database"),
+              settings.resource(codes::thermocalc::kMacroTemplate),
               settings.resource(codes::thermocalc::kPointTemplate)},
-      pace_{settings.number("thermocalc.step_K"), kThermocalcTopK, kThermocalcResolutionK, kThermocalcDivisions},
+      pace_{settings.number("thermocalc.step_K"), kThermocalcTopK, kThermocalcResolutionK,
+            kThermocalcDivisions},
       database_(recipe_.database) {
   if (!codes::thermocalc::is_database_name(recipe_.database)) {
-    settings.reject("thermocalc.database", "expected a name such as TCHEA8; a file goes in calphad.tdb");
+    settings.reject("thermocalc.database",
+                    "expected a name such as TCHEA8; a file goes in calphad.tdb");
   }
   if (const fs::path file = settings.path("calphad.tdb"); !file.empty()) {
     own_text_ = read_file(file);
@@ -26,14 +29,16 @@ ThermocalcSetup::ThermocalcSetup(const Settings& settings)
     recipe_.database.clear();
     database_ = fmt::format("{} (digest {})", own_->source(), digest(own_text_).substr(0, 8));
   }
-  fingerprint_ = digest(recipe_.database + own_text_ + recipe_.macro_template + recipe_.point_template);
+  fingerprint_ =
+      digest(recipe_.database + own_text_ + recipe_.macro_template + recipe_.point_template);
 }
 
 void ThermocalcSetup::require(const std::vector<std::string>& elements) const {
   if (own_) own_->names_of(elements);
 }
 
-Phases ThermocalcSetup::conclude(const calphad::Survey& survey, const chem::Composition& alloy) const {
+Phases ThermocalcSetup::conclude(const calphad::Survey& survey,
+                                 const chem::Composition& alloy) const {
   Phases result{survey.transitions(), calphad::fractions_json(survey.samples())};
   if (own_) result.transitions.unassessed_pairs = own_->unassessed_pairs(alloy.elements());
   return result;

@@ -55,12 +55,14 @@ class Console {
     if (command == "SWITCH_DATABASE") {
       switch_database(words);
     } else if (command == "DEFINE_ELEMENTS") {
-      std::ranges::transform(words.begin() + 1, words.end(), std::back_inserter(elements_), chem::element_symbol);
+      std::ranges::transform(words.begin() + 1, words.end(), std::back_inserter(elements_),
+                             chem::element_symbol);
     } else if (command == "REINITIATE_MODULE") {
       conditions_.clear();
     } else if (command == "SET_CONDITION") {
       for (const std::string_view word : std::span(words).subspan(1)) {
-        conditions_[std::string(split(word, '=').at(0))] = parse_number(split(word, '=').at(1)).value();
+        conditions_[std::string(split(word, '=').at(0))] =
+            parse_number(split(word, '=').at(1)).value();
       }
     } else if (command == "COMPUTE_EQUILIBRIUM") {
       compute();
@@ -88,7 +90,8 @@ class Console {
       prompt_ = "TDB_TCFE4:";
       return true;
     }
-    std::cout << (fault("TC_NO_LICENCE") ? " No licence is available\r\n" : "\r\n POLY version  3.32\r\n");
+    std::cout << (fault("TC_NO_LICENCE") ? " No licence is available\r\n"
+                                         : "\r\n POLY version  3.32\r\n");
     prompt_ = "POLY:";
     return !fault("TC_NO_LICENCE");
   }
@@ -97,7 +100,8 @@ class Console {
     own_ = words.at(1) == "USER";
     if (own_) {
       database_ = calphad::Database(read_file(std::string(words.at(2))), "model.tdb");
-      std::cout << " Current database: User defined Database\r\n *** ERROR  1000 IN TDBGRT: NO REFERENCE FILE\r\n";
+      std::cout << " Current database: User defined Database\r\n *** ERROR  1000 IN TDBGRT: NO "
+                   "REFERENCE FILE\r\n";
     } else if (words[1].starts_with("TCHEA")) {
       std::cout << " Current database: Stand-in for " << words[1] << "\r\n";
     } else {
@@ -111,7 +115,8 @@ class Console {
     auto rest = static_cast<std::int64_t>(kParts);
     for (const std::string& element : elements_) {
       const auto given = conditions_.find("X(" + to_upper(element) + ")");
-      parts.push_back({element, given == conditions_.end() ? rest : std::llround(given->second * kParts)});
+      parts.push_back(
+          {element, given == conditions_.end() ? rest : std::llround(given->second * kParts)});
       rest -= parts.back().amount;
     }
     if (conditions_.size() != elements_.size() + 2) {
@@ -123,7 +128,8 @@ class Console {
     if (T_K == fault("TC_HANG_AT")) hang();
     const bool in_range = T_K >= fault("TC_FAIL_FROM").value_or(1e9) && T_K <= fault("TC_FAIL_TO");
     if (++count_ % static_cast<int>(fault("TC_FAIL_EVERY").value_or(1e9)) == 0 || in_range) {
-      std::cout << " *** ERROR  1611 IN QTHISS: TOO MANY ITERATIONS\r\n Give the command INFO TROUBLE for help\r\n";
+      std::cout << " *** ERROR  1611 IN QTHISS: TOO MANY ITERATIONS\r\n Give the command INFO "
+                   "TROUBLE for help\r\n";
       return;
     }
     const chem::Composition alloy(parts);
@@ -148,7 +154,8 @@ class Console {
       const std::string name = number > 1 || doubled ? fmt::format("{}#{}", model, number) : model;
       shown_["NP($)"].emplace_back("NP(" + name + ")", phase.fraction);
       for (std::size_t e = 0; e < elements_.size(); ++e) {
-        shown_["X($,*)"].emplace_back(fmt::format("X({},{})", name, to_upper(elements_[e])), phase.composition[e]);
+        shown_["X($,*)"].emplace_back(fmt::format("X({},{})", name, to_upper(elements_[e])),
+                                      phase.composition[e]);
       }
       for (const auto& site : phase.sites) {
         if (doubled && site.sublattice == 0) remember_site(name, site, 1);
@@ -158,9 +165,11 @@ class Console {
     if (!sets.contains("HCP_A3")) shown_["NP($)"].emplace_back("NP(HCP_A3)", 0);
   }
 
-  void remember_site(const std::string& phase, const calphad::SiteFraction& site, std::size_t sublattice) {
+  void remember_site(const std::string& phase, const calphad::SiteFraction& site,
+                     std::size_t sublattice) {
     const std::string suffix = sublattice > 1 ? fmt::format("#{}", sublattice) : "";
-    shown_["Y($,*)"].emplace_back(fmt::format("Y({},{}{})", phase, site.species, suffix), site.fraction);
+    shown_["Y($,*)"].emplace_back(fmt::format("Y({},{}{})", phase, site.species, suffix),
+                                  site.fraction);
   }
 
   /// Lines wrap wherever they pass 78 columns, even between = and the number.
@@ -169,7 +178,8 @@ class Console {
       std::cout << " *** ERROR  1637 IN QSHOW: NO SUCH STATE VARIABLE\r\n";
       return;
     }
-    const Values values = what == "T" || what == "P" ? Values{{what, conditions_[what]}} : shown_[what];
+    const Values values =
+        what == "T" || what == "P" ? Values{{what, conditions_[what]}} : shown_[what];
     std::string line;
     const auto put = [&](const std::string& piece) {
       if (line.size() + piece.size() > 78) std::cout << std::exchange(line, "   ") << "\r\n";
@@ -211,7 +221,9 @@ void run_macro(const std::string& macro, bool echo) {
 int main(int argc, char** argv) {
   try {
     const bool from_file = argc > 1;
-    hteflow::run_macro(from_file ? hteflow::read_file(argv[1]) : std::string(std::istreambuf_iterator<char>(std::cin), {}), from_file);
+    hteflow::run_macro(from_file ? hteflow::read_file(argv[1])
+                                 : std::string(std::istreambuf_iterator<char>(std::cin), {}),
+                       from_file);
     return 0;
   } catch (const std::exception& error) {
     std::cout << " *** ERROR  9999 IN STANDIN: " << error.what() << "\r\n";
