@@ -40,13 +40,14 @@ HTEFLOW_DISPATCH void fill_covariances(const Kernel::Variances variances,
   constexpr Index kChunk = 128;
   const Index n = basis.vec.size();
   const double vec = points.vec[row];
-  const double cell = points.cell[row];
+  const double norm = points.squared_norm[row];
+const double cell = points.cell[row];
   for (Index first = 0; first < n; first += kChunk) {
     const Index count = std::min(kChunk, n - first);
-    std::array<double, kChunk> linear{};
-    std::array<double, kChunk> squared{};
-    std::array<double, kChunk> smooth{};
-    std::array<double, kChunk> distance{};
+    alignas(64) std::array<double, kChunk> linear{};
+    alignas(64) std::array<double, kChunk> squared{};
+    alignas(64) std::array<double, kChunk> smooth{};
+    
     for (Index j = 0; j < basis.fractions.cols(); ++j) {
       const double value = points.fractions(row, j);
       if (value == 0) continue;
@@ -60,15 +61,13 @@ HTEFLOW_DISPATCH void fill_covariances(const Kernel::Variances variances,
     for (Index j = 0; j < basis.smooth.cols(); ++j) {
       const double value = points.smooth(row, j);
       const double* other = basis.smooth.data() + j * n + first;
-      for (Index i = 0; i < count; ++i) {
-        smooth[i] += value * other[i];
-        distance[i] += (value - other[i]) * (value - other[i]);
-      }
+      for (Index i = 0; i < count; ++i) smooth[i] += value * other[i];
     }
     const double* vecs = basis.vec.data() + first;
-    const double* cells = basis.cell.data() + first;
+    const double* norms = basis.squared_norm.data() + first;
+ const double* cells = basis.cell.data() + first;
     for (Index i = 0; i < count; ++i) {
-      out[first + i] = combine_terms(variances, {linear[i], squared[i], smooth[i], distance[i],
+      out[first + i] = combine_terms(variances, {linear[i], squared[i], smooth[i], norms[i] + norm - 2 * smooth[i],
                                                  vecs[i] - vec, cells[i] == cell ? 1.0 : 0.0});
     }
   }
@@ -106,7 +105,8 @@ Kernel::Points Kernel::points(const Inputs& inputs) const {
   Points points{inputs.x.leftCols(inputs.elements),
                 scaler_.apply(columns_of(inputs.x, smooth_columns_)), Vector::Zero(inputs.rows()),
                 Vector(inputs.rows())};
-  if (inputs.descriptors > 0) points.vec = inputs.x.col(inputs.elements);
+  points.squared_norm = points.smooth.rowwise().squaredNorm();
+ if (inputs.descriptors > 0) points.vec = inputs.x.col(inputs.elements);
   for (Index i = 0; i < inputs.rows(); ++i) {
     points.cell[i] = inputs.cell[i] == kNoCell ? std::nan("") : inputs.cell[i];
   }
@@ -118,7 +118,7 @@ double Kernel::column(const Variances& variances, const Points& points, Index ro
   fill_covariances(variances, basis_, points, row, out);
   const auto x = points.fractions.row(row).array();
   return combine_terms(variances, {x.square().sum(), x.square().square().sum(),
-                                   points.smooth.row(row).squaredNorm(), 0, 0, 1});
+                                   points.squared_norm[row], 0, 0, 1});
 }
 
 Matrix Kernel::gram(const Variances& variances) const {

@@ -21,6 +21,7 @@ class Kernel {
     Matrix smooth;
     Vector vec;
     Vector cell;  ///< NaN where there is none, as that equals nothing
+ Vector squared_norm;  ///< of each row of `smooth`
   };
 
   /// Scaling is taken from `basis`, the rows against which all covariances are formed.

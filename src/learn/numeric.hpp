@@ -52,9 +52,17 @@ inline double exp_negative(double x) {
   const double shifted = kRounder - x * std::numbers::log2e;
   const double power = shifted - kRounder;
   const double r = (-x - power * kLn2High) - power * kLn2Low;
-  double series = 1;
-#pragma GCC unroll 12
-  for (int k = 12; k > 0; --k) series = 1 + series * (r * (1.0 / k));
+  // 12! times the Taylor series, as two chains of even and odd terms that run side by side.
+  double even = 1;
+  double odd = 0;
+  double factor = 1;
+#pragma GCC unroll 6
+  for (int k = 12; k > 0; k -= 2) {
+    odd = (k == 12 ? 0 : odd * (r * r)) + factor * k;
+    factor *= k * (k - 1);
+    even = even * (r * r) + factor;
+  }
+  const double series = (even + odd * r) * (1 / factor);
   return series * std::bit_cast<double>((std::bit_cast<std::uint64_t>(shifted) + 1023) << 52);
 }
 

@@ -189,11 +189,13 @@ Spec choose(std::vector<Spec> candidates, const Problem& problem, Loss loss, std
                         rows_of(problem.y, split.train), problem.inputs.subset(split.test), seed);
     const Matrix actual = rows_of(problem.y, split.test);
     for (std::size_t i = 0; i < candidates.size(); ++i) {
+      // Repeats of a composition err together, and so count as one piece of evidence.
+      std::map<Index, double> by_group;
       for (Index row = 0; row < actual.rows(); ++row) {
         const auto residual = predictions[i].row(row) - actual.row(row);
-        errors[i].push_back(loss == Loss::absolute ? residual.cwiseAbs().sum()
-                                                   : residual.squaredNorm());
-      }
+        by_group[problem.group[split.test[row]]] += loss == Loss::absolute ? residual.cwiseAbs().sum() : residual.squaredNorm();
+}
+for (const auto& [group, error] : by_group) errors[i].push_back(error);
     }
     if (race) drop_clear_losers(candidates, errors);
   }
