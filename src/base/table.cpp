@@ -120,7 +120,7 @@ int name_distance(std::string_view wanted, std::string_view name) {
   if (key == column_key(name)) return 1;
   if (key == column_key(without_prefix(name))) return 2;
   const bool unit_suffix = name.ends_with("_GPa") || name.ends_with("_K");
-name = name.substr(0, unit_suffix ? name.rfind('_') : name.find_first_of("(["));
+  name = name.substr(0, unit_suffix ? name.rfind('_') : name.find_first_of("(["));
   return key == column_key(name) || key == column_key(without_prefix(name)) ? 3 : kNoMatch;
 }
 

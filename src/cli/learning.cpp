@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "hteflow/base/text.hpp"
+#include "hteflow/campaign/reader.hpp"
 
 namespace hteflow::cli {
 
@@ -38,7 +39,9 @@ std::vector<Json> RowSource::load(learn::Wanted wanted, bool rejected) const {
   wanted.formula_column = formula_column;
   std::vector<Json> rows;
   if (fs::is_directory(path)) {
-    (void)rejected;  // CAMPAIGN
+    rows = campaign::Reader(path).rows(rejected);
+    if (rows.empty())
+      throw InputError(Location{path}, "the campaign has no finished candidate yet");
     learn::resolve_fields(rows, wanted);
   } else {
     rows = learn::read_rows(path, wanted);

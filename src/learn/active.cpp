@@ -80,25 +80,31 @@ std::vector<std::string> pick_batch(const std::vector<Sample>& known, const std:
   return batch;
 }
 
-/// Fills in the predictions and, if they cover the pool, their expected error.
-void predict_pool(const std::vector<Json>& rows, const std::vector<Json>& pool,
-                  const ActiveOptions& options, ActiveStep& step) {
-  const Training training = train(rows, {.targets = options.targets, .model = "gp"});
-  const Model model(training.model_file, "the active model");
+/// Model::record for each alloy of the pool whose elements the rows hold.
+Json predict_pool(const std::vector<Json>& rows, const std::vector<Json>& pool,
+                  const std::vector<std::string>& targets) {
+  const Model model(
+      train(rows, {.targets = targets, .model = "gp", .protocol = {.splits = 1}}).model_file,
+      "the active model");
   const std::vector<std::string> elements = model.elements();
-  auto& predicted = step.predicted.get_ref<Json::object_t&>();
-  double expected = 0;
+  Json::object_t predicted;
   for (const Json& row : pool) {
     const Sample sample = sample_of(row);
     if (!std::ranges::includes(elements, sample.alloy->elements())) continue;
-    const Json record = model.record(model.predict({&sample, 1}), 0);
-    for (const std::string& target : options.targets)
-      expected += record[target + "_std"].get<double>();
-    predicted.emplace_back(text_in(row, "formula"), record);
+    predicted.emplace_back(text_in(row, "formula"), model.record(model.predict({&sample, 1}), 0));
   }
-  if (predicted.size() < pool.size()) return;
-  step.expected_mae = std::sqrt(2 / std::numbers::pi) * expected /
-                      static_cast<double>(pool.size() * options.targets.size());
+  return predicted;
+}
+
+/// Nothing unless the predictions cover the pool.
+std::optional<double> expected_error(const Json& predicted, std::size_t pool,
+                                     const std::vector<std::string>& targets) {
+  if (predicted.size() < pool) return std::nullopt;
+  double sum = 0;
+  for (const Json& record : predicted) {
+    for (const std::string& target : targets) sum += record[target + "_std"].get<double>();
+  }
+  return std::sqrt(2 / std::numbers::pi) * sum / static_cast<double>(pool * targets.size());
 }
 
 }  // namespace
@@ -117,18 +123,23 @@ ActiveStep active_step(const std::vector<Json>& computed, const std::vector<Json
   std::ranges::transform(usable, known.begin(), sample_of);
 
   ActiveStep step{pick_batch(known, pool, options)};
-  const bool may_meet_target = options.target_mae > 0 && usable.size() >= kRowsBeforeStopping;
-  if (usable.size() >= kMinTrainingRows && (may_meet_target || step.compute.empty())) {
-    predict_pool(usable, pool, options, step);
+  step.stopped_by = step.compute.empty() ? "budget" : "";
+  if (options.target_mae > 0 && usable.size() >= kRowsBeforeStopping) {
+    step.expected_mae =
+        expected_error(predict_pool(usable, pool, options.targets), pool.size(), options.targets);
+    if (step.expected_mae && *step.expected_mae <= options.target_mae)
+      step = {.stopped_by = "target"};
   }
-  if (may_meet_target && step.expected_mae && *step.expected_mae <= options.target_mae) {
-    step.stopped_by = "target";
-    step.compute.clear();
-  } else if (step.compute.empty()) {
-    step.stopped_by = "budget";
-  } else {
-    step.predicted.clear();
+  if (step.stopped_by.empty() || usable.size() < kMinTrainingRows) return step;
+
+  std::vector<std::string> targets = options.targets;
+  for (const std::string& field : options.also_predicted) {
+    const auto has_it = [&](const Json& row) { return number_in(row, field).has_value(); };
+    if (std::ranges::count(targets, field) == 0 && std::ranges::all_of(usable, has_it))
+      targets.push_back(field);
   }
+  step.predicted = predict_pool(usable, pool, targets);
+  step.expected_mae = expected_error(step.predicted, pool.size(), options.targets);
   return step;
 }
 

@@ -41,13 +41,13 @@ HTEFLOW_DISPATCH void fill_covariances(const Kernel::Variances variances,
   const Index n = basis.vec.size();
   const double vec = points.vec[row];
   const double norm = points.squared_norm[row];
-const double cell = points.cell[row];
+  const double cell = points.cell[row];
   for (Index first = 0; first < n; first += kChunk) {
     const Index count = std::min(kChunk, n - first);
     alignas(64) std::array<double, kChunk> linear{};
     alignas(64) std::array<double, kChunk> squared{};
     alignas(64) std::array<double, kChunk> smooth{};
-    
+
     for (Index j = 0; j < basis.fractions.cols(); ++j) {
       const double value = points.fractions(row, j);
       if (value == 0) continue;
@@ -65,10 +65,11 @@ const double cell = points.cell[row];
     }
     const double* vecs = basis.vec.data() + first;
     const double* norms = basis.squared_norm.data() + first;
- const double* cells = basis.cell.data() + first;
+    const double* cells = basis.cell.data() + first;
     for (Index i = 0; i < count; ++i) {
-      out[first + i] = combine_terms(variances, {linear[i], squared[i], smooth[i], norms[i] + norm - 2 * smooth[i],
-                                                 vecs[i] - vec, cells[i] == cell ? 1.0 : 0.0});
+      out[first + i] = combine_terms(
+          variances, {linear[i], squared[i], smooth[i], norms[i] + norm - 2 * smooth[i],
+                      vecs[i] - vec, cells[i] == cell ? 1.0 : 0.0});
     }
   }
 }
@@ -106,7 +107,7 @@ Kernel::Points Kernel::points(const Inputs& inputs) const {
                 scaler_.apply(columns_of(inputs.x, smooth_columns_)), Vector::Zero(inputs.rows()),
                 Vector(inputs.rows())};
   points.squared_norm = points.smooth.rowwise().squaredNorm();
- if (inputs.descriptors > 0) points.vec = inputs.x.col(inputs.elements);
+  if (inputs.descriptors > 0) points.vec = inputs.x.col(inputs.elements);
   for (Index i = 0; i < inputs.rows(); ++i) {
     points.cell[i] = inputs.cell[i] == kNoCell ? std::nan("") : inputs.cell[i];
   }
@@ -117,8 +118,8 @@ double Kernel::column(const Variances& variances, const Points& points, Index ro
                       double* out) const {
   fill_covariances(variances, basis_, points, row, out);
   const auto x = points.fractions.row(row).array();
-  return combine_terms(variances, {x.square().sum(), x.square().square().sum(),
-                                   points.squared_norm[row], 0, 0, 1});
+  return combine_terms(
+      variances, {x.square().sum(), x.square().square().sum(), points.squared_norm[row], 0, 0, 1});
 }
 
 Matrix Kernel::gram(const Variances& variances) const {

@@ -20,8 +20,8 @@ class Kernel {
     Matrix fractions;
     Matrix smooth;
     Vector vec;
-    Vector cell;  ///< NaN where there is none, as that equals nothing
- Vector squared_norm;  ///< of each row of `smooth`
+    Vector cell;          ///< NaN where there is none, as that equals nothing
+    Vector squared_norm;  ///< of each row of `smooth`
   };
 
   /// Scaling is taken from `basis`, the rows against which all covariances are formed.

@@ -193,9 +193,10 @@ Spec choose(std::vector<Spec> candidates, const Problem& problem, Loss loss, std
       std::map<Index, double> by_group;
       for (Index row = 0; row < actual.rows(); ++row) {
         const auto residual = predictions[i].row(row) - actual.row(row);
-        by_group[problem.group[split.test[row]]] += loss == Loss::absolute ? residual.cwiseAbs().sum() : residual.squaredNorm();
-}
-for (const auto& [group, error] : by_group) errors[i].push_back(error);
+        by_group[problem.group[split.test[row]]] +=
+            loss == Loss::absolute ? residual.cwiseAbs().sum() : residual.squaredNorm();
+      }
+      for (const auto& [group, error] : by_group) errors[i].push_back(error);
     }
     if (race) drop_clear_losers(candidates, errors);
   }

@@ -14,6 +14,8 @@ struct ActiveOptions {
   /// What is left of the budget.
   std::size_t alloys_left = std::numeric_limits<std::size_t>::max();
   double cost_left = std::numeric_limits<double>::infinity();
+  /// Fields that are predicted too on stopping, if every usable row has them, but steer nothing.
+  std::vector<std::string> also_predicted;
 };
 
 struct ActiveStep {

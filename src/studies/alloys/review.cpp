@@ -5,6 +5,7 @@
 #include "hteflow/base/text.hpp"
 #include "hteflow/base/units.hpp"
 #include "hteflow/learn/active.hpp"
+#include "hteflow/learn/analysis.hpp"
 #include "hteflow/learn/rows.hpp"
 
 namespace hteflow::studies::alloys {
@@ -15,6 +16,11 @@ using campaign::State;
 
 constexpr std::size_t kSmallestDefaultBudget = 40;
 
+/// What a computed row has besides the elastic constants and what follows from them.
+std::vector<std::string> cell_properties() {
+  return {"volume_A3_per_atom", "density_g_cm3", "energy_eV_per_atom"};
+}
+
 Json verdict_of(const Candidate& candidate) {
   return candidate.given.value("verdict", Json::object());
 }
@@ -23,6 +29,7 @@ Json verdict_of(const Candidate& candidate) {
 /// beside the campaign's own, only the latter teach.
 Json teaching_rows(const Settings& settings, const std::vector<Candidate>& candidates) {
   std::vector<std::string> fields{"formula", "prototype", "engine", "flags"};
+  if (holds_candidates(settings)) std::ranges::move(cell_properties(), std::back_inserter(fields));
   for (const std::string& target : settings.list("learning.targets"))
     fields.insert(fields.end(), {target, "rom_" + target});
   std::vector<Json> rows;
@@ -34,7 +41,8 @@ Json teaching_rows(const Settings& settings, const std::vector<Candidate>& candi
   const auto foreign = [&](const Json& row) {
     return row["engine"] != settings.value("elastic.engine");
   };
-  if (!std::ranges::all_of(rows, foreign)) std::erase_if(rows, foreign);
+  if (holds_candidates(settings) || !std::ranges::all_of(rows, foreign))
+    std::erase_if(rows, foreign);
   return rows;
 }
 
@@ -115,8 +123,12 @@ bool review_actively(const Settings& settings, const std::vector<Candidate>& can
   for (const Json& name : (*choice)["compute"])
     give(*ledger.open_to_choice.at(name), {{"compute", true}});
   if (!(*choice)["compute"].empty()) return false;
-  for (const auto& [name, candidate] : ledger.open_to_choice)
-    give(*candidate, {{"predicted", predicted_fields(*choice, name)}});
+  for (const auto& [name, candidate] : ledger.open_to_choice) {
+    Json fields = predicted_fields(*choice, name);
+    fields["engine_settings"] =
+        fmt::format("Gaussian process trained on {} results", settings.text("elastic.engine"));
+    give(*candidate, {{"predicted", std::move(fields)}});
+  }
   result.summary["active"] = {
       {"computed", ledger.chosen},
       {"predicted", (*choice)["predicted"].size()},
@@ -132,6 +144,7 @@ Json run_choice(const Json& input) {
   learn::ActiveOptions options{input.at("targets"), input.at("batch"),
                                member<double>(input, "target_mae").value_or(0),
                                input.at("alloys_left")};
+  options.also_predicted = cell_properties();
   options.cost_left = input.value("cost_left", options.cost_left);
   learn::ActiveStep step =
       learn::active_step(rows_in(input.at("rows")), rows_in(input.at("pool")), options);
@@ -193,6 +206,30 @@ Keys review_keys() {
        "Choose nothing that would take the forecast cost past this",
        {},
        0}};
+}
+
+void validate_review(const Settings& settings) {
+  const std::vector<std::string> targets = settings.list("learning.targets");
+  std::vector<std::string> known = learn::property_names();
+  known.insert(known.end(), {"pugh", "liquidus_K", "lowest_single_bcc_K"});
+  if (holds_candidates(settings)) std::erase_if(known, learn::comes_from_calphad);
+  if (targets.empty()) settings.reject("learning.targets", "name at least one column");
+  for (const std::string& target : targets) {
+    if (std::ranges::count(targets, target) > 1)
+      settings.reject("learning.targets", fmt::format("'{}' is named twice", target));
+    if (std::ranges::count(known, target) == 0) {
+      settings.reject("learning.targets",
+                      fmt::format("cannot learn '{}'{}", target, did_you_mean(target, known)));
+    }
+  }
+  if (holds_candidates(settings) && settings.text("elastic.engine") == "none") {
+    settings.reject("strategy", "an active campaign needs an elastic engine");
+  }
+  for (const char* key : {"active.target_mae", "active.max_alloys", "active.max_core_hours"}) {
+    if (settings.has(key) && !holds_candidates(settings)) {
+      settings.reject(key, "this limit holds only with `strategy: active`");
+    }
+  }
 }
 
 bool holds_candidates(const Settings& settings) { return settings.text("strategy") == "active"; }

@@ -8,6 +8,8 @@ namespace hteflow::studies::alloys {
 
 /// The workflow keys of this stage.
 Keys review_keys();
+/// Throws InputError for values of those keys that would waste the campaign.
+void validate_review(const Settings& settings);
 
 /// Whether an alloy that has passed CALPHAD is held until a review gives it one of the facts
 /// {"verdict": {"compute": true}} or {"verdict": {"predicted": fields for its row}}. Such a
@@ -16,7 +18,8 @@ Keys review_keys();
 bool holds_candidates(const Settings& settings);
 
 /// The summary has `scores`: a line per target with `target`, `model`, `mae`, `rmse` and `r2`; or
-/// `note`, which says why nothing was trained.
+/// `note`, which says why nothing was trained. An active campaign adds `active`. The files are
+/// model.json and parity.json, which holds learn::Training::parity.
 campaign::Review review(const Settings& settings,
                         const std::vector<campaign::Candidate>& candidates, campaign::Plan& plan);
 

@@ -51,6 +51,7 @@ class AlloyStudy : public campaign::Study {
   }
 
   std::vector<std::string> enumerate() const override {
+    validate_review(settings_);
     const auto alloys = list_alloys(settings_);
     recipe_.validate(alloys);
     std::vector<std::string> names(alloys.size());
