@@ -14,7 +14,7 @@ namespace hteflow::executors {
 namespace {
 
 constexpr const char* kScriptTemplate = "templates/slurm/job.sh";
-constexpr double kCommandTimeoutSeconds = 45;
+constexpr double kCommandTimeoutSeconds = 150;
 
 /// Options that would hide a job from us, repeat it, or make it cost more than was reserved.
 constexpr std::array<std::string_view, 18> kOwnOptions = {

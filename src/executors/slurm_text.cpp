@@ -86,7 +86,9 @@ Submission read_submission(const ProcessResult& sbatch) {
     }
     return {unknown, "", "sbatch printed no job id"};
   }
-  if (holds_any(message, {"SubmitJob", "Invalid job array specification"})) {
+  // With the queue full, sbatch retries for two minutes; only its last word is certain.
+  if (holds_any(message, {"SubmitJob", "Invalid job array specification",
+                          "failed: Resource temporarily unavailable"})) {
     return {too_many, "", message};
   }
   const bool passing = holds_any(

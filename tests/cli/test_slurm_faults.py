@@ -1,0 +1,249 @@
+"""Every task runs exactly once, or is retried exactly as recorded, whatever happens to SLURM."""
+
+import os
+import random
+import signal
+import socket
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+
+import pytest
+from audit import assert_exactly_once, executions, query
+from cluster import calls_of, intercept, sh, slurm_workflow
+from product import BINARY, dataset, records, run, status_of, submit, wait_until
+
+
+@pytest.fixture
+def campaign(tmp_path, monkeypatch):
+    """A campaign in the background. Its DFT runs wait until `finish` opens their gate."""
+
+    class Gated:
+        folder = tmp_path / "c"
+
+        def start(self, **executor):
+            launcher = tmp_path / "launcher"
+            launcher.write_text(
+                f'#!/bin/sh\ntouch "$0.waits"\nuntil [ -e {tmp_path}/gate ]; do sleep 0.1; done\nexec "$@"'
+            )
+            launcher.chmod(0o755)
+            workflow = slurm_workflow(tmp_path, monkeypatch, launcher=str(launcher), **executor)
+            (tmp_path / "w.yaml").write_text(workflow)
+            run("submit", tmp_path / "w.yaml", "--dir", self.folder)
+
+        def await_run(self):
+            wait_until((tmp_path / "launcher.waits").exists)
+
+        def open_gate(self):
+            (tmp_path / "gate").touch()
+
+        def finish(self, cluster, retries=0):
+            self.open_gate()
+            wait_until(lambda: status_of(self.folder)["state"] != "running", 200)
+            assert status_of(self.folder)["finished"] == 1
+            assert_exactly_once(tmp_path, self.folder, retries)
+            assert cluster.jobs() == []
+
+    yield Gated()
+    run("stop", Gated.folder, status=None)
+
+
+def test_sbatch_times_out_but_has_submitted(slurm, tmp_path, monkeypatch):
+    cluster = slurm()
+    frozen = f"kill -STOP {cluster.controller}; real; code=$?; kill -CONT {cluster.controller}; exit $code"
+    intercept(tmp_path, monkeypatch, "sbatch", f"if nth 2 || nth 4; then {frozen}; fi; real")
+    submit(tmp_path / "c", slurm_workflow(tmp_path, monkeypatch))
+    assert query(tmp_path / "c", "SELECT * FROM history WHERE event LIKE '%timed out%'")
+    assert_exactly_once(tmp_path, tmp_path / "c")
+    assert cluster.jobs() == []
+
+
+def test_ghosts_and_twins_are_swept(slurm, tmp_path, monkeypatch):
+    # The second submission arrives only after it was given up, and the fourth arrives twice.
+    cluster = slurm()
+    ghost = f'cp "${{words[-1]}}" {tmp_path}/ghost; printf \'%s\\0\' "${{words[@]::$#-1}}" > {tmp_path}/words'
+    script = f"""
+        if nth 2; then {ghost}; echo 'Socket timed out' >&2; exit 1; fi
+        if nth 3; then xargs -0 sh -c 'PATH=${{PATH#*:}} sbatch "$@" {tmp_path}/ghost' _ < {tmp_path}/words >&2; fi
+        if nth 4; then real >&2; fi
+        real"""
+    intercept(tmp_path, monkeypatch, "sbatch", script)
+    submit(tmp_path / "c", slurm_workflow(tmp_path, monkeypatch))
+    assert_exactly_once(tmp_path, tmp_path / "c")
+    assert cluster.jobs() == [] and len(cluster.jobs("CANCELLED")) >= 2
+
+
+@pytest.mark.parametrize(
+    ("program", "script"),
+    [
+        ("sbatch", "if nth 2; then kill -KILL $PPID; exit; fi; real"),
+        ("sbatch", "real; if nth 2; then kill -KILL $PPID; fi"),
+        ("scontrol", "if nth 2; then kill -KILL $PPID; exit; fi; real"),
+        ("scontrol", "real; if nth 2; then kill -KILL $PPID; fi"),
+    ],
+    ids=["before sbatch", "during sbatch", "before release", "after release"],
+)
+def test_the_daemon_is_killed_around_sbatch(slurm, tmp_path, monkeypatch, program, script):
+    cluster = slurm()
+    intercept(tmp_path, monkeypatch, program, script)
+    submit(tmp_path / "c", slurm_workflow(tmp_path, monkeypatch), status=-signal.SIGKILL)
+    run("resume", tmp_path / "c", "--wait")
+    assert_exactly_once(tmp_path, tmp_path / "c")
+    assert cluster.jobs() == []
+
+
+def test_the_controller_is_down_while_jobs_end(slurm, campaign, tmp_path):
+    cluster = slurm()
+    campaign.start()
+    campaign.await_run()
+    cluster.stop("slurmctld")
+    campaign.open_gate()
+    assert "squeue" in wait_until(lambda: status_of(campaign.folder)["notice"])
+    cluster.start()
+    campaign.finish(cluster)
+
+
+def test_an_accepted_job_is_lost_and_its_id_reused(slurm, campaign, tmp_path, monkeypatch):
+    cluster = slurm()
+    crash = f"real | tee {tmp_path}/id; kill -KILL {cluster.controller}; kill -KILL $PPID"
+    # SLURM saves its state at most every five seconds, and these two calls are closer than that.
+    intercept(tmp_path, monkeypatch, "sbatch", f"if nth 2; then {crash}; fi; real")
+    intercept(tmp_path, monkeypatch, "scontrol", "real")
+    campaign.start()
+    wait_until(
+        lambda: (tmp_path / "id").exists() and status_of(campaign.folder)["state"] == "stopped"
+    )
+    cluster.start()
+    lost = int((tmp_path / "id").read_text())
+    foreign = []
+    while not foreign or foreign[-1] < lost:
+        foreign.append(int(sh("sbatch", "--parsable", "--hold", "--wrap", "true")))
+    campaign.open_gate()
+    run("resume", campaign.folder, "--wait")
+    assert_exactly_once(tmp_path, campaign.folder)
+    assert sorted(map(int, cluster.jobs())) == foreign, "still held, and not cancelled"
+
+
+def test_a_killed_job_vanishes_before_it_is_seen(slurm, campaign):
+    cluster = slurm(conf="MinJobAge=2")
+    campaign.start()
+    campaign.await_run()
+    run("stop", campaign.folder)
+    sh("scancel", "--full", "--signal=KILL", *cluster.jobs("RUNNING"))
+    wait_until(lambda: cluster.jobs("all") == [], 120)
+    run("resume", campaign.folder)
+    campaign.finish(cluster, retries=1)
+    assert query(campaign.folder, "SELECT outcome FROM attempt WHERE cut_short") == [("lost",)]
+
+
+def test_a_node_fails(slurm, campaign):
+    cluster = slurm()
+    campaign.start()
+    campaign.await_run()
+    node = f"node={socket.gethostname().split('.')[0]}"
+    sh("scontrol", "update", node, "state=down", "reason=test")
+    wait_until(
+        lambda: query(campaign.folder, "SELECT * FROM attempt WHERE outcome = 'node_failure'")
+    )
+    subprocess.run(["scontrol", "update", node, "state=resume"], capture_output=True)
+    campaign.finish(cluster, retries=1)
+
+
+def test_a_job_is_moved_to_another_partition_and_shows_an_unknown_state(
+    slurm, campaign, tmp_path, monkeypatch
+):
+    cluster = slurm(
+        conf="PartitionName=shut Nodes=ALL State=DOWN\nPartitionName=other Nodes=ALL Hidden=YES"
+    )
+    intercept(tmp_path, monkeypatch, "squeue", "real | sed 's/|RUNNING|/|DAYDREAMING|/'")
+    campaign.start(partition="shut")
+    [job] = wait_until(cluster.jobs)
+    sh("scontrol", "update", f"job={job}", "partition=other")
+    sh("scontrol", "update", "partition=shut", "state=up")
+    campaign.await_run()
+    wait_until(
+        lambda: query(campaign.folder, "SELECT * FROM job WHERE open AND detail = 'DAYDREAMING'")
+    )
+    campaign.finish(cluster)
+
+
+def test_a_reader_blocks_nothing(slurm, campaign):
+    cluster = slurm()
+    campaign.start()
+    campaign.await_run()
+    with closing(sqlite3.connect(campaign.folder / "campaign.db")) as reader:
+        reader.execute("BEGIN")
+        before = reader.execute("SELECT count(*) FROM task").fetchall()
+        campaign.finish(cluster)
+        assert reader.execute("SELECT count(*) FROM task").fetchall() == before
+
+
+def test_accounting_limits_and_outage(slurm, campaign, tmp_path):
+    cluster = slurm(accounting=True, conf="MinJobAge=2")
+    workflow = "executor: {kind: slurm, account: nobody}"
+    assert "Invalid account" in submit(tmp_path / "wrong", workflow, status=1).stderr
+
+    sh("sacctmgr", "-i", "modify", "qos", "normal", "set", "MaxSubmitJobsPerUser=2")
+    campaign.start(account="test", qos="normal")
+    campaign.await_run()
+    cluster.stop("slurmdbd")
+    campaign.finish(cluster)
+    assert query(campaign.folder, "SELECT * FROM history WHERE event LIKE 'waiting%SubmitJob%'")
+
+
+@pytest.mark.long
+def test_accounting_explains_a_job_that_has_vanished(slurm, campaign):
+    cluster = slurm(accounting=True, conf="MinJobAge=2")
+    campaign.start(grace_s=3600)
+    campaign.await_run()
+    run("stop", campaign.folder)
+    sh("scancel", *cluster.jobs("RUNNING"))
+    wait_until(lambda: cluster.jobs("all") == [], 120)
+    run("resume", campaign.folder)
+    campaign.finish(cluster, retries=1)
+    assert query(campaign.folder, "SELECT outcome FROM attempt WHERE cut_short") == [("killed",)]
+
+
+@pytest.mark.long
+def test_a_full_queue_means_waiting(slurm, tmp_path, monkeypatch):
+    cluster = slurm(conf="MinJobAge=2\nMaxJobCount=8\nMaxArraySize=6")
+    intercept(tmp_path, monkeypatch, "sbatch", "real")
+    submit(tmp_path / "c", slurm_workflow(tmp_path, monkeypatch))
+    assert_exactly_once(tmp_path, tmp_path / "c")
+    assert cluster.jobs() == [] and calls_of(tmp_path).count("sbatch") >= 4
+
+
+@pytest.mark.long
+def test_chaos(slurm, tmp_path, monkeypatch):
+    cluster = slurm()
+    chance = random.Random(2027)
+    monkeypatch.setenv("STANDIN_FAULTS", "repairable")
+    monkeypatch.setenv("STANDIN_SHARE", "0.1")
+    formulas = "MoNb, MoTa, MoW, NbTa, NbW, TaW, MoV, NbV, TaV, VW, Mo3Nb, Ta3W, Nb3W, MoW3, MoTa3"
+    workflow = slurm_workflow(tmp_path, monkeypatch, formulas, max_jobs=3, poll_s=0.1)
+    submit(tmp_path / "calm", workflow, "--set", "executor.kind=local")
+    (tmp_path / "runs.log").write_text("")
+    folder = tmp_path / "c"
+    run("submit", tmp_path / "calm.yaml", "--dir", folder)
+    run("stop", folder)
+
+    kills = 0
+    while kills < 250:
+        daemon = subprocess.Popen([BINARY, "daemon", folder])
+        time.sleep(chance.uniform(0, 0.25))
+        freeze = chance.random() < 0.06
+        if freeze:
+            os.kill(cluster.controller, signal.SIGSTOP)
+            time.sleep(chance.uniform(0, 4))
+        daemon.kill()
+        if freeze:
+            os.kill(cluster.controller, signal.SIGCONT)
+        assert daemon.wait() == -signal.SIGKILL, f"it ended by itself after {kills} kills"
+        kills += 1
+    assert len(executions(tmp_path)) > 30, "it advances between kills"
+    [status] = records("resume", folder, "--wait")
+    assert (status["finished"], status["failed"]) == (15, 0)
+    assert_exactly_once(tmp_path, folder)
+    assert cluster.jobs() == []
+    assert dataset(folder) == dataset(tmp_path / "calm")
