@@ -32,8 +32,11 @@ std::string_view name(Job job) { return kJobNames.at(static_cast<std::size_t>(jo
 std::string normal_value(std::string_view value) {
   value = trim(value);
   const std::string lower = to_lower(value);
-  if (lower == "t" || lower == "true" || lower == ".true." || lower == ".t.") return ".TRUE.";
-  if (lower == "f" || lower == "false" || lower == ".false." || lower == ".f.") return ".FALSE.";
+  const auto one_of = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, lower) > 0;
+  };
+  if (one_of({"t", "true", ".t.", ".true.", "yes"})) return ".TRUE.";
+  if (one_of({"f", "false", ".f.", ".false.", "no"})) return ".FALSE.";
   if (const auto number = fortran_number(value)) return fmt::format("{:.12g}", *number);
   return std::string(value);
 }

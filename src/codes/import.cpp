@@ -131,21 +131,19 @@ bool check_pairs(const ForeignRun& reference, const RunSet& strained) {
   return true;
 }
 
-/// Three constants are fitted only where the cell itself is cubic and the strains fix no more.
+/// Three constants are fitted only where the cell itself is cubic, elements included.
 elastic::Fit fit_set(const ForeignRun& reference, const RunSet& strained) {
   std::vector<crystal::Frame> frames;
   for (const ForeignRun* run : strained) frames.push_back(run->frame);
   const crystal::Structure& cell = reference.frame.structure;
+  const crystal::Axes axes = crystal::parent_axes(cell);
+  constexpr std::size_t kCubicRotations = 24;
+  const bool cubic =
+      axes.system == crystal::System::cubic &&
+      crystal::axis_symmetries(cell.deformed(axes.rotation), 1e-3).size() >= kCubicRotations;
   try {
-    return elastic::fit_strains(reference.frame, frames);
-  } catch (const InputError& error) {
-    constexpr std::size_t kCubicRotations = 24;
-    if (crystal::axis_symmetries(cell.deformed(crystal::parent_axes(cell).rotation), 1e-3).size() <
-        kCubicRotations)
-      throw InputError(reference.file, "its strain set is incomplete: {}", error.what());
-  }
-  try {
-    return elastic::fit_strains(reference.frame, frames, elastic::Assume::cubic);
+    return elastic::fit_strains(reference.frame, frames,
+                                cubic ? elastic::Assume::cubic : elastic::Assume::nothing);
   } catch (const InputError& error) {
     throw InputError(reference.file, "its strain set is incomplete: {}", error.what());
   }

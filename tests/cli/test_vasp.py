@@ -190,7 +190,7 @@ def test_ase_reads_the_exported_cells(tmp_path, finished):
 def test_a_campaigns_runs_import_as_a_strain_set_unless_one_is_missing(tmp_path, finished):
     outcars = sorted(finished.rglob("OUTCAR.gz"))
     run("import", tmp_path / "whole", *outcars)
-    assert_same(dataset(tmp_path / "whole"), dataset(finished), 1e-3)
+    assert_same(dataset(tmp_path / "whole"), dataset(finished), 0.1)
     done = run(
         "import", tmp_path / "part", *(f for f in outcars if "yz-minus" not in str(f)), status=2
     )

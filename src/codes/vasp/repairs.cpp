@@ -163,7 +163,7 @@ Repairs repair_table(int cap) {
       {"dfpt_ncore", start, 1, {no_band_groups}},
       {"tet", start, 1, {gaussian}},
       {"dentet", start, 3, {centre_mesh, denser_mesh, gaussian}},
-      {"large_entropy", checkpoint, 3, {narrow_smearing}, "lower SIGMA"},
+      {"large_entropy", start, 3, {narrow_smearing}, "lower SIGMA"},
       {"energy_rise", start, 3, {halve_step()}},
       {"positive_energy", start, 3, {normal_algorithm(), halve_step()}},
       {"out_of_memory", checkpoint, 5, {fewer_pools, larger_job()}, "ask for more memory or nodes"},

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "hteflow/atomistic/dynamics.hpp"
+#include "hteflow/atomistic/nequix.hpp"
 #include "hteflow/atomistic/relax.hpp"
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/files.hpp"
@@ -23,6 +24,8 @@ using elastic::Freedom;
 constexpr double kPulayShare = 0.1;
 
 std::unique_ptr<atomistic::Potential> load_potential() {
+  if (const std::string weights = variable("STANDIN_NEQUIX"); !weights.empty())
+    return atomistic::load_nequix(read_file(weights), weights);
   return atomistic::load_refractory10(resource("db/refractory10.pot"), "db/refractory10.pot");
 }
 
