@@ -27,14 +27,19 @@ std::size_t name_length(std::string_view text) {
   return close == std::string_view::npos ? 0 : close + 1;
 }
 
+/// Macros over many alloys open each record with the fractions of whichever elements it has.
+bool starts_again(const Record& record, std::string_view name) {
+  const auto is_overall = [](std::string_view each) { return each.starts_with("X(") && !contains(each, ","); };
+  const std::string& first = record.values.front().name;
+  return first == name || (is_overall(first) && is_overall(name) && !is_overall(record.values.back().name));
+}
+
 class TranscriptReader {
  public:
   Transcript read(std::string_view text) {
     for (const std::string_view raw : split_lines(text.substr(0, text.rfind('\n') + 1))) {
-      ++line_;
-      const std::string_view bare = without_prompts(trim(raw));
-      if (bare.size() < trim(raw).size()) result_.from_console = true;
-      if (!read_values(trim(bare))) read_message(trim(bare));
+      const std::string_view line = trim(without_prompts(trim(raw)));
+      if (!read_values(line)) read_message(line);
     }
     return std::move(result_);
   }
@@ -65,8 +70,8 @@ class TranscriptReader {
 
   void add(Record::Value value) {
     auto& records = result_.records;
-    if (records.empty() || records.back().values.front().name == value.name) {
-      records.push_back({line_, {}, std::exchange(error_, {})});
+    if (records.empty() || starts_again(records.back(), value.name)) {
+      records.push_back({{}, std::exchange(error_, {})});
     } else if (!error_.empty()) {
       records.back().inner_error = std::exchange(error_, {});
     }
@@ -95,7 +100,7 @@ class TranscriptReader {
   }
 
   Transcript result_;
-  std::size_t line_ = 0;
+
   std::string wrapped_name_;  ///< a line can end between the = and the number
   std::string error_;
 };

@@ -15,7 +15,6 @@ struct Record {
     double number = 0;
   };
 
-  std::size_t line = 0;
   std::vector<Value> values;
   /// An error since the previous record. The values are then that record's, not new ones.
   std::string error;
@@ -27,7 +26,7 @@ struct Record {
 /// The captured standard output of Console Mode, or a file written by OUTPUT_FILE_FOR_SHOW.
 struct Transcript {
   std::vector<Record> records;
-  bool from_console = false;  ///< it has prompts, so errors would have been printed in it too
+
   std::string database;
   std::string setup_error;  ///< from before any equilibrium, as for an unknown database
   /// From the closing line, which says that EXIT was reached and nothing more.
