@@ -111,7 +111,7 @@ void Survey::require_covered(double from_K, double to_K) const {
 
 Transitions Survey::transitions() const {
   const Brackets found = brackets();
-  Transitions result;
+  Transitions result{.rule = rule_};
   result.solidus_K = locate(found.solidus, "solidus");
   result.liquidus_K = locate(found.liquidus, "liquidus");
   const auto note_ordering = [&](const Sample& sample) {

@@ -11,6 +11,11 @@ constexpr double kHottestWindowK = 6000;
 std::string label_of(Structure structure) { return to_upper(Json(structure).get<std::string>()); }
 
 Verdict judge_window(const Transitions& transitions, const Rule& rule) {
+  if (transitions.rule != rule) {
+    throw Failure("calphad_rule",
+                  "its phases were imported under another calphad.target or calphad.alone_K; "
+                  "import them again");
+  }
   const std::string target = label_of(rule.target);
   const auto [from_K, to_K] = *rule.window;
   if (const auto& breach = transitions.window_breach) {
@@ -55,12 +60,12 @@ Keys Rule::keys() {
       {"calphad.target",
        Key::Type::text,
        "bcc",
-       "the disordered phase that must be alone",
+       "The disordered phase that must be alone",
        {"bcc", "fcc", "hcp"}},
       {"calphad.alone_K",
        Key::Type::numbers,
        nullptr,
-       "a temperature, or [from, to], where it must be alone; unset: just before melting",
+       "A temperature, or [from, to], where it must be alone; unset: just before melting",
        {},
        units::kZeroCelsiusK,
        kHottestWindowK},
@@ -81,7 +86,10 @@ Rule Rule::from(const Settings& settings) {
 Verdict judge(const Transitions& transitions, const Rule& rule) {
   Verdict verdict =
       rule.window ? judge_window(transitions, rule) : judge_melting(transitions, rule);
-  if (transitions.ordering_unknown) verdict.reason += "; ordering unknown";
+  if (transitions.ordering_unknown && verdict.pass) {
+    verdict.label = "ordering_unknown";
+    verdict.reason += "; ordering unknown";
+  }
   if (!transitions.unassessed_pairs.empty()) {
     verdict.label = "unassessed";
     verdict.reason = fmt::format("unassessed: the database lacks {}; with ideal mixing, {}",
@@ -111,6 +119,7 @@ void to_json(Json& json, const Transitions& transitions) {
           {"phases_below_solidus", transitions.phases_below_solidus},
           {"solid", transitions.solid},
           {"lowest_single_K", or_null(transitions.lowest_single_K)}};
+  if (transitions.rule.window) json["rule"] = transitions.rule;
   if (transitions.window_breach) json["window_breach"] = *transitions.window_breach;
   if (transitions.ordering_unknown) json["ordering_unknown"] = true;
 }
@@ -121,6 +130,7 @@ void from_json(const Json& json, Transitions& transitions) {
                  json.at("phases_below_solidus").get<std::vector<std::string>>(),
                  json.at("solid").get<Structure>(),
                  member<double>(json, "lowest_single_K"),
+                 member<Rule>(json, "rule").value_or(Rule{}),
                  member<Sample>(json, "window_breach"),
                  json.at("unassessed_pairs").get<std::vector<std::string>>(),
                  json.contains("ordering_unknown")};

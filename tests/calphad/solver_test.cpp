@@ -34,11 +34,7 @@ TEST(Solver, FindsTheGapOfARegularSolution) {
 }
 
 TEST(Solver, OrdersAtTheBraggWilliamsTemperature) {
-  const auto database =
-      model_system(kLiquidAndBcc +
-                   "TYPE_DEF O GES A_P_D BCC_B2 DIS_PART BCC_A2 !\n"
-                   "PHASE BCC_B2 %O 2 .5 .5 ! CONST BCC_B2 :MO,NB:MO,NB: !\n"
-                   "PAR G(BCC_B2,MO:NB),, -10000;,,N ! PAR G(BCC_B2,NB:MO),, -10000;,,N !");
+  const Database database(read_file(test::fixture("calphad/ordering.tdb")), "ordering.tdb");
   const double critical_K = 10000 / kGasR;
   Solver solver(database, Composition::parse("MoNb"));
   const auto ordered = solver.at(1000).phases;
@@ -148,6 +144,7 @@ TEST(Verdict, FollowsTheRule) {
   EXPECT_EQ(verdict({Structure::bcc, Window{1000, 1000}}).reason,
             "not single BCC at 1000 K: BCC_A2 + BCC_A2");
   EXPECT_FALSE(verdict({Structure::bcc, Window{1500, 2001}}).pass);
+  EXPECT_THROW(judge(Transitions{}, {Structure::bcc, Window{900, 900}}), Failure);
 }
 
 TEST(Structure, ComesFromTheWholeName) {

@@ -35,7 +35,9 @@ def test_reference_equilibria():
                 pytest.approx(float(row["fraction"]), abs=0.002),
                 pytest.approx(dict(pairs_of(row["phase_composition"])), abs=0.002),
             )
-            assert expected in [(p["name"], p["fraction"], p["composition"]) for p in found["phases"]]
+            assert expected in [
+                (p["name"], p["fraction"], p["composition"]) for p in found["phases"]
+            ]
 
 
 def test_reference_transitions():
@@ -46,7 +48,9 @@ def test_reference_transitions():
         assert found["single_bcc_before_melting"] == (row["single_bcc_before_melting"] == "1")
         assert "+".join(found["phases_below_solidus"]) == row["phases_1K_below_solidus"]
         lowest = row["lowest_single_bcc_K"]
-        assert found["lowest_single_bcc_K"] == (pytest.approx(float(lowest), abs=2) if lowest else None)
+        assert found["lowest_single_bcc_K"] == (
+            pytest.approx(float(lowest), abs=2) if lowest else None
+        )
 
 
 def test_reference_points_of_other_databases():

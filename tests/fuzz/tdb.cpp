@@ -9,7 +9,11 @@
 #include <cstdlib>
 
 #include "hteflow/base/error.hpp"
+#include "hteflow/base/resources.hpp"
 #include "hteflow/calphad/equilibrium.hpp"
+
+// The fuzzer is built without the compiled-in files, and never asks for one.
+std::string_view hteflow::resource(std::string_view /*name*/) { std::abort(); }
 
 // Whatever the reader accepts is also built into models and solved.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

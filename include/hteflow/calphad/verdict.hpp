@@ -15,6 +15,8 @@ struct Window {
   double from_K = 0;
   double to_K = 0;
 
+  bool operator==(const Window&) const = default;
+
   /// Reads "1200" or "1000:1400". Throws InputError.
   static Window parse(std::string_view text);
 };
@@ -23,6 +25,8 @@ struct Window {
 struct Rule {
   Structure target = Structure::bcc;
   std::optional<Window> window;  ///< where the target must be alone; none: just before melting
+
+  bool operator==(const Rule&) const = default;
 
   /// The workflow keys calphad.target and calphad.alone_K.
   static Keys keys();
@@ -38,7 +42,8 @@ struct Transitions {
   Structure solid = Structure::other;
   /// Down to where that solid stays alone, if it is bcc, fcc or hcp.
   std::optional<double> lowest_single_K;
-  /// A point of the rule's window where the target is not alone, if there is one.
+  Rule rule;  ///< that they were found under
+              /// A point of the rule's window where the target is not alone, if there is one.
   std::optional<Sample> window_breach;
   std::vector<std::string> unassessed_pairs;
   /// The single phase could be ordered, and the engine gave no site fractions to tell by.
@@ -52,11 +57,12 @@ struct Transitions {
 
 struct Verdict {
   bool pass = false;   ///< by the calculation: such an alloy goes on, assessed or not
-  std::string label;   ///< "pass" or "fail"; "unassessed" for any alloy with an unassessed pair
+  std::string label;   ///< "pass", "fail", "ordering_unknown" or, for any alloy with such a pair,
+                       ///< "unassessed"
   std::string reason;  ///< for people
 };
 
-/// `transitions` must have been found under the same rule.
+/// Throws Failure if the rule has a window, and `transitions` were found under another rule.
 Verdict judge(const Transitions& transitions, const Rule& rule);
 
 void to_json(Json& json, const Rule& rule);

@@ -29,9 +29,12 @@ std::size_t name_length(std::string_view text) {
 
 /// Macros over many alloys open each record with the fractions of whichever elements it has.
 bool starts_again(const Record& record, std::string_view name) {
-  const auto is_overall = [](std::string_view each) { return each.starts_with("X(") && !contains(each, ","); };
+  const auto is_overall = [](std::string_view each) {
+    return each.starts_with("X(") && !contains(each, ",");
+  };
   const std::string& first = record.values.front().name;
-  return first == name || (is_overall(first) && is_overall(name) && !is_overall(record.values.back().name));
+  return first == name ||
+         (is_overall(first) && is_overall(name) && !is_overall(record.values.back().name));
 }
 
 class TranscriptReader {

@@ -105,9 +105,9 @@ EngineKind<PhaseEngine> builtin_phases() {
   return {
       .name = "builtin",
       .keys =
-          {{"calphad.tdb", Key::Type::file, nullptr, "your own TDB database, for either engine"},
-           {"calphad.phases", Key::Type::list, nullptr, "built-in engine: use only these phases"},
-           {"calphad.without", Key::Type::list, nullptr, "built-in engine: phases to leave out"}},
+          {{"calphad.tdb", Key::Type::file, nullptr, "Your own TDB database, for either engine"},
+           {"calphad.phases", Key::Type::list, nullptr, "Built-in engine: use only these phases"},
+           {"calphad.without", Key::Type::list, nullptr, "Built-in engine: phases to leave out"}},
       .make = [](const Settings& settings, const Scope& scope) -> std::unique_ptr<PhaseEngine> {
         return std::make_unique<BuiltinPhases>(settings, scope);
       }};

@@ -14,7 +14,7 @@ constexpr const char* kMacroFile = "job.tcm";
 constexpr const char* kConsoleFile = "job.out";
 constexpr std::string_view kMacroArgument = "{macro}";
 constexpr int kMaxMacros = 12;
-/// Runs in a row that may give no point at all, as when every seat is taken by someone else.
+/// Runs in a row that may time out before their first point.
 constexpr int kMaxBarrenRuns = 3;
 /// The program can hang after EXIT; it gets this long to hand its licence back.
 constexpr double kExitGraceS = 3;
@@ -80,14 +80,21 @@ class Thermocalc : public PhaseEngine {
     const bool timed_out = stopped && !transcript.cpu_seconds;
     const std::size_t printed =
         std::ranges::count_if(transcript.records, codes::thermocalc::is_complete);
+    // The fault is the site's, not the alloy's: the campaign tries again, and pauses if it lasts.
+    if (printed == 0 && !timed_out) {
+      throw Failure("launch",
+                    "Thermo-Calc printed no equilibrium; is a licence free? Its output ends: {}",
+                    trim(read_tail(log, 5)));
+    }
     if (printed == 0 && task.input.at("barren_runs") == kMaxBarrenRuns - 1) {
-      throw Failure(timed_out ? "thermocalc_timeout" : "thermocalc_no_points",
-                    "Thermo-Calc printed no equilibrium{}; is a licence free? Its output ends: {}",
-                    timed_out ? " in time" : "", trim(read_tail(log, 5)));
+      throw Failure(
+          "thermocalc_timeout",
+          "Thermo-Calc printed no equilibrium within thermocalc.timeout_s. Its output ends: {}",
+          trim(read_tail(log, 5)));
     }
     // After a hang or a crash only the point in hand has failed; the rest are asked for again.
-    std::size_t tried = transcript.cpu_seconds ? temperatures.size() : printed + 1;
-    if (printed == 0 && !timed_out) tried = 0;
+    const std::size_t tried = transcript.cpu_seconds ? temperatures.size() : printed + 1;
+
     Json result =
         judged(transcript, alloy, {temperatures.data(), std::min(tried, temperatures.size())});
     if (task.input.at("scan").get<bool>() && result["samples"].empty() &&
@@ -201,21 +208,28 @@ EngineKind<PhaseEngine> thermocalc_engine() {
       .keys =
           {
               {"thermocalc.command", Type::list, Json::array({"Console.sh"}),
-               "program and arguments; the macro is its standard input, or stands for {macro}"},
-              {"thermocalc.database", Type::text, "TCHEA8", "used unless calphad.tdb is set"},
-              {"thermocalc.environment", Type::map, nullptr, "variables to add, such as LSHOST"},
+               "Program and arguments; the macro is its standard input, or stands for {macro}"},
+              {"thermocalc.database", Type::text, "TCHEA8",
+               "Its own database, unless calphad.tdb is set"},
+              {"thermocalc.environment", Type::map, nullptr, "Variables to add, such as LSHOST"},
               {"thermocalc.seats",
                Type::integer,
                1,
-               "licence seats: how many run at once",
+               "Licence seats: how many run at once",
                {},
                1,
                10000},
-              {"thermocalc.timeout_s", Type::number, 1800, "for one macro", {}, 0.1, 1e6},
+              {"thermocalc.timeout_s",
+               Type::number,
+               1800,
+               "Time allowed for one macro",
+               {},
+               0.1,
+               1e6},
               {"thermocalc.step_K",
                Type::number,
                50,
-               "of the scan; at 1, one macro is enough",
+               "Step of the scan; at 1, one macro is enough",
                {},
                1,
                100},

@@ -163,7 +163,7 @@ class ThermocalcImport {
               {"database",
                fmt::format("Thermo-Calc on {}, imported",
                            alloy.database.empty() ? "an unnamed database" : alloy.database)},
-              {"rule", rule_},
+
               {"transitions", found.transitions},
               {"fractions", found.fractions}};
     } catch (const Failure& failure) {
