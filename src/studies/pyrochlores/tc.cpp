@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "hteflow/base/table.hpp"
+#include "hteflow/base/text.hpp"
+#include "hteflow/learn/model.hpp"
+#include "hteflow/learn/rows.hpp"
+#include "hteflow/learn/search.hpp"
+#include "hteflow/studies/pyrochlores.hpp"
+
+namespace hteflow::studies::pyrochlores {
+namespace {
+
+constexpr auto kTcColumns = "Tc_K|Tc|Tc (K)";
+
+/// The rows that teach one model, and the fields that its results go to.
+struct Lesson {
+  std::string name;  ///< "all", or the element on the B site
+  std::string field;
+  std::vector<Json> taught;
+  std::vector<const campaign::Candidate*> covered;
+};
+
+/// Those of the paper's five features that every row has.
+std::vector<std::string> common_features(const std::vector<Json>& rows) {
+  std::vector<std::string> features{"radius_ratio", "dX", "x_O", "E_disorder_eV", "E_gap_eV"};
+  std::erase_if(features, [&](const std::string& name) {
+    return std::ranges::any_of(rows, [&](const Json& row) { return !learn::number_in(row, name); });
+  });
+  return features;
+}
+
+/// Only what the fit reads, so that giving the candidates its results does not change the task.
+Task search_task(const Lesson& lesson) {
+  const std::vector<std::string> features = common_features(lesson.taught);
+  Json rows = Json::array();
+  for (const Json& row : lesson.taught) {
+    Json& kept = rows.emplace_back(Json{{"formula", row["formula"]}, {"Tc_K", row["Tc_K"]}});
+    for (const std::string& name : features) kept[name] = row[name];
+  }
+  return {.kind = kTcTask,
+          .input = {{"features", features}, {"rows", rows}},
+          .label = "Tc-" + lesson.name,
+          .core_seconds = 10};
+}
+
+void add_predictions(const Lesson& lesson, const std::string& model_file,
+                     std::map<std::string, Json>& fields) {
+  const learn::Model model(model_file, "the model of Tc");
+  for (const campaign::Candidate* candidate : lesson.covered) {
+    learn::Sample sample;
+    for (const std::string& name : model.named_features())
+      if (const auto value = learn::number_in(candidate->row, name)) sample.named.push_back(*value);
+    Json& row = fields[candidate->name];
+    if (!row["Tc_K"].is_null() || sample.named.size() != model.named_features().size()) continue;
+    const Json record = model.record(model.predict({&sample, 1}), 0);
+    row[lesson.field + "_K"] = record["Tc_K"];
+    row[lesson.field + "_std_K"] = record["Tc_K_std"];
+    row[lesson.field + "_extrapolated"] = record["outside_training_data"];
+  }
+}
+
+Json score_of(const Lesson& lesson, const Json& search) {
+  const Json& subsets = search.at("subsets");
+  const Json& chosen = *std::ranges::find_if(
+      subsets, [](const Json& subset) { return learn::is_true(subset, "chosen"); });
+  return {{"target", fmt::format("Tc_K ({})", lesson.name)},
+          {"model", "krr on " + join(chosen.at("features"), ", ")},
+          {"mae", chosen.at("mae")},
+          {"rmse", chosen.at("rmse")},
+          {"features", chosen.at("features")},
+          {"rows", lesson.taught.size()}};
+}
+
+/// False while the search is outstanding.
+bool learn_from(const Lesson& lesson, Plan& plan, campaign::Review& review,
+                std::map<std::string, Json>& fields, std::vector<std::string>& notes) {
+  if (lesson.taught.size() < learn::kMinTrainingRows) {
+    notes.push_back(
+        fmt::format("No model for {}: {} compounds have a usable Tc, and {} are needed.",
+                    lesson.name, lesson.taught.size(), learn::kMinTrainingRows));
+    return true;
+  }
+  const Task task = search_task(lesson);
+  const Json* result = plan.need(task);
+  if (!result) return false;
+  if (task.input["features"].size() < 5)
+    notes.push_back(
+        fmt::format("The search for {} lacks E_gap_eV: not all were melted.", lesson.name));
+  const auto model_file = result->at("model").get<std::string>();
+  add_predictions(lesson, model_file, fields);
+  review.summary["scores"].push_back(score_of(lesson, result->at("search")));
+  review.files.emplace_back(fmt::format("tc_{}_search.json", lesson.name),
+                            dump(result->at("search")) + '\n');
+  review.files.emplace_back(fmt::format("tc_{}_model.json", lesson.name), model_file);
+  return true;
+}
+
+}  // namespace
+
+std::vector<MeasuredTc> read_tc_table(const fs::path& path) {
+  const Table table = Table::read(path, {learn::kFormulaColumns, kTcColumns});
+  std::vector<MeasuredTc> measured;
+  std::set<std::string> seen;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::optional<double> tc_K = table.number(row, table.column(kTcColumns));
+    if (!tc_K) continue;
+    const std::string& text = table.text(row, table.column(learn::kFormulaColumns));
+    try {
+      measured.push_back({chem::Composition::parse(text).formula(), *tc_K});
+      if (*tc_K < 0) throw InputError("Tc must be in kelvin, and {} is negative", *tc_K);
+      if (!seen.insert(measured.back().formula).second)
+        throw InputError("{} is listed twice; keep one value", text);
+    } catch (const InputError& error) {
+      throw InputError(table.location(row), "{}", error.what());
+    }
+  }
+  if (measured.empty()) throw InputError(Location{path.string()}, "the table holds no value of Tc");
+  return measured;
+}
+
+campaign::Review review_tc(const std::vector<MeasuredTc>& measured, const std::string& family,
+                           const std::vector<campaign::Candidate>& candidates, Plan& plan) {
+  Lesson all{"all", "Tc_predicted"};
+  Lesson one_family{family, "Tc_family_predicted"};
+  std::map<std::string, Json> fields;
+  for (const campaign::Candidate& candidate : candidates) {
+    if (candidate.state != campaign::State::finished) continue;
+    const auto found = std::ranges::find(measured, candidate.name, &MeasuredTc::formula);
+    Json& own = fields[candidate.name] = Json::object();
+    if (measured.empty()) continue;
+    Json row = candidate.row;
+    row["Tc_K"] = own["Tc_K"] = found == measured.end() ? Json() : Json(found->Tc_K);
+    for (Lesson* lesson : {&all, &one_family}) {
+      if (lesson == &one_family && row["B"] != family) continue;
+      lesson->covered.push_back(&candidate);
+      if (found != measured.end() && row["flags"].empty()) lesson->taught.push_back(row);
+    }
+  }
+
+  campaign::Review review;
+  std::vector<std::string> notes;
+  std::vector<std::string> unused;
+  for (const MeasuredTc& entry : measured)
+    if (std::ranges::none_of(all.taught,
+                             [&](const Json& row) { return row["formula"] == entry.formula; }))
+      unused.push_back(entry.formula);
+  if (!unused.empty())
+    notes.push_back(
+        fmt::format("Not used, being flagged or not computed: {}.", join(unused, ", ")));
+  if (measured.empty()) {
+    notes.emplace_back(
+        "No model of Tc: set pyrochlores.tc_table to measured values, such as Table S1 of "
+        "doi:10.1021/acs.chemmater.6b04666.");
+  } else {
+    const bool all_done = learn_from(all, plan, review, fields, notes);
+    if (!learn_from(one_family, plan, review, fields, notes) || !all_done) return {};
+  }
+  if (!notes.empty()) review.summary["note"] = join(notes, " ");
+  for (const auto& [name, own] : fields) review.given.push_back({name, {{"Tc", own}}});
+  return review;
+}
+
+Json run_tc_task(const Task& task, const TaskContext& context) {
+  const learn::FeatureSearch search = learn::search_features(
+      task.input.at("rows"),
+      {.target = "Tc_K", .features = task.input.at("features"), .threads = context.cores});
+  return {{"search", search.result}, {"model", search.model_file}};
+}
+
+}  // namespace hteflow::studies::pyrochlores
