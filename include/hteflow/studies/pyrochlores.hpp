@@ -37,8 +37,11 @@ crystal::Sqs search_fluorite(std::uint64_t seed);
 crystal::Structure disordered_cell(const Compound& compound, const crystal::Sqs& sqs, double a_A);
 
 /// The strongest Bragg peak of the cations, in any orientation: 1 for a perfect lattice, and
-/// about 0.3 for a glass of this size.
+/// about 0.4 for a glass of this size.
 double crystallinity(const crystal::Structure& cell);
+
+/// Relaxed fluorite lies above this crystallinity, and a glass below.
+inline constexpr double kCrystalline = 0.55;
 
 struct MeltSchedule {
   double melt_K = 0;
@@ -54,6 +57,8 @@ struct Glass {
   std::optional<crystal::Frame> frame;
   double melt_K = 0;    ///< the temperature that it took
   double travel_A = 0;  ///< rms distance of the cations from their sites, at the end of the melt
+
+  bool recrystallised() const { return frame && crystallinity(frame->structure) >= kCrystalline; }
 };
 
 /// Runs of an engine that are still to be made.

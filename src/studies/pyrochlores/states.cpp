@@ -4,11 +4,11 @@
 #include <cmath>
 #include <limits>
 
+#include "hteflow/crystal/neighbors.hpp"
+
 namespace hteflow::studies::pyrochlores {
 namespace {
 
-/// Relaxed fluorite lies above this crystallinity, and a glass below.
-constexpr double kCrystalline = 0.55;
 /// Arithmetic carries it to every value that rests on a missing one.
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
@@ -34,6 +34,15 @@ struct Mean {
   }
 };
 
+/// Oxide ions stay over 2.2 Å apart; O2 and peroxide, which mean reduced cations, are under 1.5 Å.
+bool has_oxygen_pair(const crystal::Structure& cell) {
+  const auto bonds = crystal::find_bonds(cell, 1.7);
+  for (int i = kCations; i < cell.size(); ++i)
+    for (const crystal::Bond& bond : bonds[i])
+      if (bond.to >= kCations) return true;
+  return false;
+}
+
 }  // namespace
 
 void add_state_fields(const Compound& compound, const States& states, Json& row) {
@@ -43,7 +52,6 @@ void add_state_fields(const Compound& compound, const States& states, Json& row)
   const auto flag = [&](const char* name) {
     if (std::ranges::find(row["flags"], name) == row["flags"].end()) row["flags"].push_back(name);
   };
-  // Unlike fmin and fmax, std::min and std::max would keep the missing value that these start from.
   double least_fluorite = kMissing;
   for (const crystal::Frame& frame : states.disordered)
     least_fluorite = std::fmin(least_fluorite, crystallinity(frame.structure));
@@ -56,14 +64,14 @@ void add_state_fields(const Compound& compound, const States& states, Json& row)
   for (const Glass& glass : states.glasses) {
     least_travel_A = std::fmin(least_travel_A, glass.travel_A);
     hottest_K = std::fmax(hottest_K, glass.melt_K);
-    if (!glass.frame) {
-      flag("not_melted");
-      continue;
-    }
-    const double order = crystallinity(glass.frame->structure);
-    most_crystalline = std::fmax(most_crystalline, order);
-    order < kCrystalline ? glassy.push_back(*glass.frame) : flag("recrystallised");
+    if (!glass.frame) flag("not_melted");
+    if (!glass.frame || glass.recrystallised()) continue;
+    glassy.push_back(*glass.frame);
+    most_crystalline = std::fmax(most_crystalline, crystallinity(glass.frame->structure));
+    if (has_oxygen_pair(glass.frame->structure)) flag("oxygen_dimers");
   }
+  const auto recrystallised = std::ranges::count_if(states.glasses, &Glass::recrystallised);
+  if (2 * recrystallised > std::ssize(states.glasses)) flag("recrystallised");
 
   const Mean ordered = states.ordered ? Mean::of({*states.ordered}) : Mean{};
   const Mean fluorite = Mean::of(states.disordered);
@@ -81,6 +89,7 @@ void add_state_fields(const Compound& compound, const States& states, Json& row)
   set("dV_amorphous_pct", 100 * (glass.volume_A3 / fluorite.volume_A3 - 1));
   row["disordered_cells"] = states.disordered.size();
   row["amorphous_cells"] = glassy.size();
+  row["recrystallised_cells"] = recrystallised;
   set("fluorite_crystallinity", least_fluorite);
   set("glass_crystallinity", most_crystalline);
   set("melt_travel_A", least_travel_A);

@@ -181,9 +181,14 @@ class PyrochloreStudy : public campaign::Study {
     stage = "amorphous";
     const crystal::Structure start = disordered_cell(
         compound, patterns.front(), a_A * std::cbrt(settings_.number("melt.volume")));
-    for (int seed = 1; seed <= melts(compound); ++seed)
-      if (auto glass = melt_and_quench(start, grid_.schedule, seed, *engine_, plan, remaining))
-        states.glasses.push_back(std::move(*glass));
+    // A cell that has crystallised again is replaced, until as many have as were asked for.
+    int spare = melts(compound);
+    for (int seed = 1, last = melts(compound); seed <= last; ++seed) {
+      auto glass = melt_and_quench(start, grid_.schedule, seed, *engine_, plan, remaining);
+      if (!glass) continue;
+      if (glass->recrystallised() && spare-- > 0) ++last;
+      states.glasses.push_back(std::move(*glass));
+    }
     if (!fluorite_done) stage = "disordered";
   }
 
