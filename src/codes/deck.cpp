@@ -88,7 +88,7 @@ void to_json(Json& json, const Deck& deck) {
           {"shifted", deck.mesh.shifted},
           {"wider_band_groups", layout.wider_band_groups},
           {"fewer_pools", layout.fewer_pools},
-          {"larger_job", layout.larger_job},
+
           {"no_band_groups", layout.no_band_groups},
           {"sources", deck.sources},
           {"history", deck.history},
@@ -106,7 +106,7 @@ void from_json(const Json& json, Deck& deck) {
   json.at("shifted").get_to(deck.mesh.shifted);
   json.at("wider_band_groups").get_to(deck.layout.wider_band_groups);
   json.at("fewer_pools").get_to(deck.layout.fewer_pools);
-  json.at("larger_job").get_to(deck.layout.larger_job);
+
   json.at("no_band_groups").get_to(deck.layout.no_band_groups);
   json.at("sources").get_to(deck.sources);
   json.at("history").get_to(deck.history);

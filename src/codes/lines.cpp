@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <memory>
 
 #include "hteflow/codes/output.hpp"
 
@@ -65,7 +66,8 @@ bool take_number(std::string_view& text, double& value) {
     return true;
   }
   const std::size_t end = mantissa_end(text);
-  if (std::from_chars(text.data(), text.data() + end, value).ec != std::errc{}) return false;
+  const char* const first = std::to_address(text.begin());
+  if (std::from_chars(first, first + end, value).ec != std::errc{}) return false;
   text.remove_prefix(end);
   if (const int exponent = take_exponent(text); exponent != 0) value *= std::pow(10.0, exponent);
   if (!std::isfinite(value)) value = kMissing;

@@ -41,7 +41,6 @@ std::vector<std::string> describe_changes(const Deck& before, const Deck& after)
   note(a.wider_band_groups != b.wider_band_groups, "NCORE doubled");
   note(a.fewer_pools != b.fewer_pools, "KPAR halved");
   note(a.no_band_groups != b.no_band_groups, "NCORE and NPAR unset");
-  note(a.larger_job != b.larger_job, "resources of a cell twice the size");
   return changes;
 }
 
@@ -161,26 +160,15 @@ Rung more_bands(std::string tag, double share) {
   };
 }
 
-Rung larger_job() {
-  return [](Deck& deck, const Verdict&) {
-    if (deck.layout.larger_job >= 2) return false;
-    ++deck.layout.larger_job;
-    return true;
-  };
-}
-
 std::vector<Rule> common_rules() {
   using enum Rule::From;
-  // The first lack of time may only mean that the run came last in a packed job.
-  const Rung once_more = [](Deck& deck, const Verdict&) {
-    return std::ranges::count(deck.history, "too_slow") == 0;
-  };
   return {
       {"time_limit", checkpoint, 30, {again()}, "raise the time limit"},
+      // The first lack of time may only mean that the run came last in a packed job.
       {"too_slow",
        start,
-       2,
-       {once_more, larger_job()},
+       1,
+       {again()},
        "the run cannot be continued from where the time ends; raise the time limit or the cores"},
       {"killed", checkpoint, 3, {again()}, "see the run's standard error"},
       {"unreadable", start, 1, {again()}, "see the run's output"},

@@ -112,7 +112,7 @@ Json summarise(const fs::path& path) {
   const bool named_poscar =
       contains(file, "POSCAR") || contains(file, "CONTCAR") || file.ends_with(".VASP");
   const std::optional<RunOutput> run = read_output(path);
-  if (run && !(named_poscar && run->ions == 0)) {
+  if (run && (run->ions > 0 || !named_poscar)) {
     add_run(*run, record);
   } else if (named_poscar) {
     add_poscar(path, record);

@@ -63,6 +63,13 @@ def test_a_real_unconverged_run_is_recognised_and_repaired(tmp_path, sssp):
     assert row["residual_stress_GPa"] < 0.5
 
 
+def test_a_real_relaxation_out_of_steps_is_resumed(tmp_path, sssp):
+    submit(tmp_path / "c", espresso(sssp, mesh=[3, 3, 3], control={"nstep": 2}))
+    row = dataset(tmp_path / "c")["Mo"]
+    assert row["repairs"][0] == "reference ionic_unconverged: resumed"
+    assert row["residual_stress_GPa"] < 0.5
+
+
 def test_a_misspelt_variable_fails_at_once_in_the_programs_words(tmp_path, sssp):
     submit(tmp_path / "c", espresso(sssp, system={"degaus": 0.01}), status=None)
     reason = dataset(tmp_path / "c", "--all")["Mo"]["reason"]

@@ -50,10 +50,8 @@ Mesh mesh_for(const crystal::Structure& structure, double density);
 struct Layout {
   int wider_band_groups = 0;  ///< doublings of NCORE
   int fewer_pools = 0;        ///< halvings of KPAR
-  int larger_job = 0;         ///< doublings of the cell size by which resources are chosen
-  bool no_band_groups = false;
 
-  bool operator==(const Layout&) const = default;
+  bool no_band_groups = false;
 };
 
 /// Everything that decides the outcome of one run.

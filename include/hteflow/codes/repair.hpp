@@ -60,8 +60,6 @@ Rung all(std::vector<Rung> parts);
 Rung in_relaxation(Rung rung);
 /// Raises the number of bands that the run had by `share`.
 Rung more_bands(std::string tag, double share);
-/// Asks for the resources of a cell twice the size.
-Rung larger_job();
 
 /// The rules that do not depend on the program.
 std::vector<Rule> common_rules();

@@ -91,6 +91,7 @@ class PwReader final : public OutputReader {
     return vector;
   }
 
+  /// Once a card has given the geometry, later summaries repeat it with fewer digits.
   bool geometry_line(std::string_view line) {
     if (line.starts_with("celldm(1)=")) {
       alat_A_ = number_after(line, "=") * units::kAngstromPerBohr;
@@ -103,11 +104,10 @@ class PwReader final : public OutputReader {
       unit_A_ = unit_of(line);
       fractional_ = contains(line, "crystal");
       if (moved_) open(line[0] == 'C' ? Block::cell : Block::positions);
-    } else if (moved_) {
-      return false;  // a later summary repeats the last card with fewer digits
-    } else if (line.starts_with("a(") && line.size() > 6 && line[2] >= '1' && line[2] <= '3') {
+    } else if (!moved_ && line.starts_with("a(") && line.size() > 6 && line[2] >= '1' &&
+               line[2] <= '3') {
       cell_.row(line[2] - '1') = alat_A_ * vector_after(line, line.rfind('('));
-    } else if (line[0] >= '1' && line[0] <= '9' && contains(line, "tau(")) {
+    } else if (!moved_ && line[0] >= '1' && line[0] <= '9' && contains(line, "tau(")) {
       site_line(line);
     } else {
       return false;

@@ -166,7 +166,8 @@ Repairs repair_table(int cap) {
       {"large_entropy", start, 3, {narrow_smearing}, "lower SIGMA"},
       {"energy_rise", start, 3, {halve_step()}},
       {"positive_energy", start, 3, {normal_algorithm(), halve_step()}},
-      {"out_of_memory", checkpoint, 5, {fewer_pools, larger_job()}, "ask for more memory or nodes"},
+      // Past this ladder the campaign takes over, and runs the task again with more memory.
+      {"out_of_memory", checkpoint, 4, {fewer_pools}, "raise executor.memory or executor.cores"},
       {"frozen", checkpoint, 2, {normal_algorithm(), again()}, "see the run's standard output"},
   };
   std::ranges::move(common_rules(), std::back_inserter(rules));

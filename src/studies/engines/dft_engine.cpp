@@ -81,7 +81,7 @@ codes::Series DftEngine::series(Plan& plan) const {
                    .core_seconds = codes::estimate_core_seconds(
                        deck.job, atoms, deck.mesh.size(), program_->cutoff_eV(deck.tags),
                        codes::tag_number(deck.tags, "NSW", 0)),
-                   .atoms = atoms << deck.layout.larger_job});
+                   .atoms = atoms});
     if (!verdict) return std::nullopt;
     return verdict->get<codes::Verdict>();
   };
