@@ -37,8 +37,15 @@ Annealer::Annealer(const Structure& sites, const std::vector<std::vector<int>>& 
     sublattice_.push_back(std::stoi(sites.symbols[site]));
     members_.at(sublattice_.back()).push_back(site);
   }
-  for (int sublattice = 0; sublattice < std::ssize(counts); ++sublattice)
-    for (const int count : counts[sublattice]) kind_.push_back({sublattice, count});
+  for (int sublattice = 0; sublattice < std::ssize(counts); ++sublattice) {
+    const int start = static_cast<int>(slot_label_.size());
+    const int places = static_cast<int>(members_[sublattice].size());
+    for (const int count : counts[sublattice]) {
+      const int first = static_cast<int>(slot_label_.size());
+      slot_label_.resize(first + count, static_cast<int>(kind_.size()));
+      kind_.push_back({sublattice, count, first, start, places - count});
+    }
+  }
   kinds_ = static_cast<int>(kind_.size());
   find_shells(sites);
 }
@@ -106,12 +113,12 @@ void Annealer::set_targets(const std::vector<Shells>& coordination) {
 }
 
 void Annealer::shuffle(Random& random) {
-  std::vector<std::vector<int>> free = members_;
-  for (std::vector<int>& sites : free) random.shuffle(sites);
-  for (int label = 0; label < kinds_; ++label) {
-    std::vector<int>& sites = free[kind_[label].sublattice];
-    for (int n = 0; n < kind_[label].count; ++n, sites.pop_back()) labels_[sites.back()] = label;
+  slots_.clear();
+  for (std::vector<int> sites : members_) {
+    random.shuffle(sites);
+    slots_.insert(slots_.end(), sites.begin(), sites.end());
   }
+  for (int slot = 0; slot < size_; ++slot) labels_[slots_[slot]] = slot_label_[slot];
   around_.assign(size_ * kinds_, Shells::Zero());
   for (Pair& both : pairs_) both.count.setZero();
   for (int site = 0; site < size_; ++site) {
@@ -178,16 +185,20 @@ Arrangement Annealer::anneal(std::int64_t steps, Random& random) {
     const double temperature = typical / std::pow(size_, 1.5) * kHot *
                                std::pow(kCold / kHot, level / (kTemperatures - 1.0));
     for (auto n = steps / kTemperatures; n > 0 && best.score > kZeroObjective; --n) {
-      const int p = static_cast<int>(random.below(size_));
-      const std::vector<int>& others = members_[sublattice_[p]];
-      const int q = others[random.below(others.size())];
-      const int a = labels_[p];
-      if (a == labels_[q]) continue;
+      const int one = static_cast<int>(random.below(size_));
+      const int a = slot_label_[one];
+      const Label& own = kind_[a];
+      if (own.rivals == 0) continue;
+      int other = own.first_rival + static_cast<int>(random.below(own.rivals));
+      other += own.count * static_cast<int>(other >= own.first);
+      const int p = slots_[one];
+      const int q = slots_[other];
       const double rise = change<false>(p, q);
       if (rise > 12 * temperature || random.uniform() >= std::exp(-rise / temperature)) continue;
       change<true>(p, q);
       relabel(p, labels_[q]);
       relabel(q, a);
+      std::swap(slots_[one], slots_[other]);
       if (const double now = objective(); now < best.score) best = {labels_, now};
     }
   }

@@ -34,6 +34,9 @@ class Annealer {
   struct Label {
     int sublattice = 0;
     int count = 0;
+    int first = 0;        ///< its first place in `slots_`
+    int first_rival = 0;  ///< that of its sublattice
+    int rivals = 0;       ///< the sites of its sublattice with other labels
   };
   /// The bonds between two labels.
   struct Pair {
@@ -66,6 +69,8 @@ class Annealer {
   std::vector<std::array<int, 3>> triangles_;
 
   std::vector<int> labels_;
+  std::vector<int> slots_;  ///< the sites, sorted by label
+  std::vector<int> slot_label_;
   std::vector<Shells> around_;  ///< for each site and label, its neighbours with that label
   std::vector<Pair> pairs_;     ///< for a and b in either order
 };

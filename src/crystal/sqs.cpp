@@ -17,7 +17,7 @@ namespace hteflow::crystal {
 namespace {
 
 constexpr int kSqsFormat = 1;
-constexpr int kSmallestField = 4;
+constexpr int kSmallestField = 6;
 
 /// The work of a search. The shape decides the score of a small cell, and hardly matters to a
 /// large one; many labels make each step dearer.
@@ -31,7 +31,7 @@ struct Effort {
     const std::int64_t steps = std::min<std::int64_t>(
         300 * sites * sites * sites + 10'000, 48'000'000 / std::max<std::int64_t>(labels, 4));
     if (sites <= 48) return {160, 10, steps, steps / 24};
-    return {2, sites <= 100 ? 5 : 3, steps, sites <= 256 ? steps / 6 : steps / 3};
+    return {2, sites <= 100 ? 4 : 2, steps, sites <= 256 ? steps / 6 : steps / 3};
   }
 };
 
@@ -75,7 +75,7 @@ Structure sorted_by(const Structure& structure, const std::vector<Key>& keys) {
   return sorted;
 }
 
-/// Shares each round's steps among the field, and lets its best third go on to the next. The field
+/// Shares each round's steps among the field, and lets its better half go on to the next. The field
 /// starts with its most compact cell first.
 Sqs run_off(std::vector<Entrant> field, const Effort& effort, std::uint64_t seed) {
   Random random(seed);
@@ -90,7 +90,7 @@ Sqs run_off(std::vector<Entrant> field, const Effort& effort, std::uint64_t seed
     std::ranges::stable_sort(field, {}, &Entrant::rank);
     if (field.front().best.score == 0) break;
     const auto kept =
-        std::max(std::min<std::size_t>(field.size(), kSmallestField), field.size() / 3);
+        std::max(std::min<std::size_t>(field.size(), kSmallestField), field.size() / 2);
     field.erase(field.begin() + kept, field.end());
     std::ranges::stable_sort(field, {}, &Entrant::stretch);
   }

@@ -142,6 +142,8 @@ class PyrochloreStudy : public campaign::Study {
         {"B", compound.b},
         {"engine", settings_.text(kEngineKey)},
         {"flags", Json::array()},
+        {"radius_A_A", compound.radius_a_A},
+        {"radius_B_A", compound.radius_b_A},
         {"radius_ratio", compound.radius_a_A / compound.radius_b_A},
         {"dX", tables_.element(compound.b).chi_pauling - tables_.element(compound.a).chi_pauling}};
   }

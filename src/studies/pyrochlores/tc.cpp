@@ -12,7 +12,7 @@
 namespace hteflow::studies::pyrochlores {
 namespace {
 
-constexpr auto kTcColumns = "Tc_K|Tc|Tc (K)";
+constexpr auto kTcColumns = "Tc_K|Tc";
 
 /// The rows that teach one model, and the fields that its results go to.
 struct Lesson {
@@ -101,6 +101,9 @@ bool learn_from(const Lesson& lesson, Plan& plan, campaign::Review& review,
 
 std::vector<MeasuredTc> read_tc_table(const fs::path& path) {
   const Table table = Table::read(path, {learn::kFormulaColumns, kTcColumns});
+  const std::string& heading = table.columns()[table.column(kTcColumns)];
+  if (to_lower(heading).find_first_not_of("k_ ()[]/", 2) != std::string::npos)
+    throw InputError(Location{path.string()}, "'{}' must be in kelvin, and named Tc_K", heading);
   std::vector<MeasuredTc> measured;
   std::set<std::string> seen;
   for (std::size_t row = 0; row < table.rows(); ++row) {
