@@ -4,7 +4,10 @@ project(hteflow VERSION 0.1.0 LANGUAGES CXX
 
 option(HTEFLOW_TESTS "Build the tests" OFF)
 option(HTEFLOW_WERROR "Treat compiler warnings as errors" OFF)
-option(HTEFLOW_LIBCURL "Link libcurl; without it the curl program is run instead" ON)
+option(HTEFLOW_STATIC "Link every library into the binary" OFF)
+include(CMakeDependentOption)
+cmake_dependent_option(HTEFLOW_LIBCURL "Link libcurl; without it the curl program is run instead"
+                       ON "NOT HTEFLOW_STATIC" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,7 +27,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
 
 # A module sees the headers of the modules that it names, and theirs, and no others.
-hteflow_module(base USES nlohmann_json::nlohmann_json fmt::fmt Boost::filesystem Threads::Threads
+hteflow_module(base USES nlohmann_json::nlohmann_json ${hteflow_fmt} Boost::filesystem Threads::Threads
                PRIVATE ZLIB::ZLIB yaml-cpp::yaml-cpp hteflow_curl)
 hteflow_module(chem USES base)
 hteflow_module(crystal USES chem Eigen3::Eigen)
@@ -44,6 +47,8 @@ add_executable(hteflow ${cli_sources})
 hteflow_expose_headers(hteflow cli PRIVATE)
 target_link_libraries(hteflow PRIVATE report CLI11::CLI11)
 target_compile_definitions(base PUBLIC HTEFLOW_VERSION="${PROJECT_VERSION}")
+
+include(cmake/Packaging.cmake)
 
 if(HTEFLOW_TESTS)
   enable_testing()

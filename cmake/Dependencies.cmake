@@ -1,3 +1,11 @@
+set(hteflow_fmt fmt::fmt)
+if(HTEFLOW_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(Boost_USE_STATIC_LIBS ON)
+  set(hteflow_fmt fmt::fmt-header-only) # Debian has no static fmt
+  add_link_options(-static)
+endif()
+
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS filesystem)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
@@ -8,7 +16,11 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
-if(NOT TARGET yaml-cpp::yaml-cpp) # 0.7 has no namespace
+if(HTEFLOW_STATIC) # Debian's CMake files name the shared library alone
+  find_library(YAML_CPP_ARCHIVE yaml-cpp REQUIRED)
+  add_library(yaml-cpp::yaml-cpp STATIC IMPORTED)
+  set_target_properties(yaml-cpp::yaml-cpp PROPERTIES IMPORTED_LOCATION ${YAML_CPP_ARCHIVE})
+elseif(NOT TARGET yaml-cpp::yaml-cpp) # 0.7 has no namespace
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 

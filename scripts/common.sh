@@ -6,6 +6,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/hteflow
 
 build_packages=(g++ cmake ninja-build libboost-filesystem-dev libyaml-cpp-dev libsqlite3-dev
   libfmt-dev libcurl4-openssl-dev libcli11-dev libeigen3-dev nlohmann-json3-dev zlib1g-dev)
+toolchain=() # CMake options
 
 say() { echo "$*" >&2; }
 
@@ -42,7 +43,6 @@ conda_install() { # NAME FILE
 
 # Gets a compiler and the libraries from Debian's packages or, without root, from conda-forge.
 prepare_toolchain() { # MORE-PACKAGES...
-  toolchain=()
   [[ ${HTEFLOW_TOOLCHAIN:-} != conda ]] && apt_install "${build_packages[@]}" "$@" && return
   if ! conda_install toolchain "$root/environment.yml"; then
     say "Packages are missing. Put micromamba, mamba or conda on PATH, or have root run:"
@@ -54,12 +54,12 @@ prepare_toolchain() { # MORE-PACKAGES...
   toolchain=("-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_CXX_COMPILER=$prefix/bin/g++")
 }
 
-build() { # TARGET CMAKE-OPTIONS...
-  local target=$1 jobs
-  shift
+build() { # PRESET TARGET CMAKE-OPTIONS...
+  local preset=$1 target=$2 jobs
+  shift 2
   # A module takes up to 2 GB to compile, and login nodes are shared.
   jobs=$(awk -v cores="$(nproc)" '/MemAvailable/ {
     n = int($2 / 2000000); if (n > cores) n = cores; if (n > 8) n = 8; print (n < 1 ? 1 : n) }' /proc/meminfo)
-  cmake -S "$root" --preset release --log-level=WARNING "${toolchain[@]}" "$@" >/dev/null
-  cmake --build "$root/build" --target "$target" --parallel "$jobs" >&2
+  cmake -S "$root" --preset "$preset" --log-level=WARNING "${toolchain[@]}" "$@" >/dev/null
+  (cd "$root" && cmake --build --preset "$preset" --target "$target" --parallel "$jobs" >&2)
 }

@@ -223,8 +223,9 @@ std::set<std::string> Campaign::import(const std::vector<Given>& facts) {
     for (const Given& given : facts) {
       if (give(store, given)) names.insert(given.candidate);
     }
+    // In the same transaction: facts that the recipe cannot take must not stay.
+    decide();
   });
-  decide();
   return names;
 }
 

@@ -109,6 +109,9 @@ Outcome Dispatcher::submit(std::span<const Pack> packs) {
     } else if (submission.outcome != Outcome::unknown) {
       withdraw(batch);
     }
+    // The token of a refusal stays known, so that the jobs are swept if we misread the message.
+    if (submission.outcome == Outcome::too_many)
+      store.run("DELETE FROM batch WHERE token = ?", token);
     if (submission.outcome != Outcome::refused) return;
     // If the site has no node with the memory that a task has grown to need, only that task fails.
     const auto has_grown = [&](const Pack& pack) {
@@ -187,7 +190,6 @@ void Dispatcher::withdraw(const executors::Batch& batch) {
             batch.token);
   store.run("DELETE FROM attempt WHERE job IN (SELECT id FROM job WHERE batch = ?)", batch.token);
   store.run("DELETE FROM job WHERE batch = ?", batch.token);
-  store.run("DELETE FROM batch WHERE token = ?", batch.token);
   fs::remove_all(batch.folder);
 }
 

@@ -160,12 +160,14 @@ int Campaign::cancel() {
     store.run("UPDATE job SET cancelled = 1 WHERE open");
   });
   const double start = executors::wall_clock();
-  for (double wait_s = 0.05; open_jobs(store) > 0; wait_s = std::min(2 * wait_s, 5.0)) {
+  // It looks at least once: a stray may have arrived after the last pass.
+  for (double wait_s = 0.05;; wait_s = std::min(2 * wait_s, 5.0)) {
     observe_jobs(workspace);
+    if (open_jobs(store) == 0) break;
     if (executors::wall_clock() - start > kPatienceSeconds) {
       throw Error("{} jobs have not ended yet; run `hteflow cancel` again", open_jobs(store));
     }
-    if (open_jobs(store) > 0) std::this_thread::sleep_for(std::chrono::duration<double>(wait_s));
+    std::this_thread::sleep_for(std::chrono::duration<double>(wait_s));
   }
   decide();
   return jobs;

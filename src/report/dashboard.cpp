@@ -153,6 +153,12 @@ class Dashboard {
     }
     text_ += '\n';
     if (summary.contains("note")) field("Note", summary["note"]);
+    for (const Json& note : summary.value("notes", Json::array())) field("Note", note);
+    if (const auto active = summary.find("active"); active != summary.end()) {
+      field("Active", fmt::format("{} computed and {} predicted; stopped by: {}",
+                                  dump(active->at("computed")), dump(active->at("predicted")),
+                                  cell_text(active->at("stopped_by"), 0)));
+    }
     if (summary.contains("error")) {
       field("Last stage", fmt::format("{}; to try again: hteflow resume {} --retry {}",
                                       summary["error"].get<std::string>(), folder_,

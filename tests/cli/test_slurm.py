@@ -154,16 +154,18 @@ def test_out_of_memory_is_retried_with_more(slurm, tmp_path, monkeypatch):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("heeds_stopcar", [True, False])
-def test_a_time_limit_resumes_from_the_checkpoint(slurm, tmp_path, monkeypatch, heeds_stopcar):
+@pytest.mark.parametrize("stops_in_time", [True, False])
+def test_a_time_limit_resumes_from_the_checkpoint(slurm, tmp_path, monkeypatch, stops_in_time):
     slurm()
     slow = "STANDIN_SECONDS=4 STANDIN_STRIDE=0.001"
-    deaf = "" if heeds_stopcar else "while sleep 0.02; do rm -f STOPCAR; done &"
+    frozen = "" if stops_in_time else "(sleep 20; kill -STOP $PPID) &"
     launcher = tmp_path / "launcher"
-    launcher.write_text(f'#!/bin/sh\nif mkdir "$0.once"; then export {slow}; {deaf}\nfi\nexec "$@"')
+    launcher.write_text(
+        f'#!/bin/sh\nif mkdir "$0.once"; then export {slow}; {frozen}\nfi\nexec "$@"'
+    )
     launcher.chmod(0o755)
     submit(tmp_path / "c", slurm_workflow(tmp_path, monkeypatch, time="1m", launcher=str(launcher)))
-    assert_exactly_once(tmp_path, tmp_path / "c", retries=0 if heeds_stopcar else 1)
+    assert_exactly_once(tmp_path, tmp_path / "c", retries=0 if stops_in_time else 1)
     first, second = sorted((tmp_path / "c/runs/MoNb").iterdir())[:2]
 
     def positions(file):

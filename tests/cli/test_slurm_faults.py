@@ -228,20 +228,20 @@ def test_chaos(slurm, tmp_path, monkeypatch):
     run("submit", tmp_path / "calm.yaml", "--dir", folder)
     run("stop", folder)
 
-    kills = 0
-    while kills < 250:
+    kills = freezes = 0
+    while status_of(folder)["state"] != "finished":
         daemon = subprocess.Popen([BINARY, "daemon", folder])
-        time.sleep(chance.uniform(0, 0.25))
-        freeze = chance.random() < 0.06
+        freeze = chance.random() < 0.04
+        time.sleep(chance.uniform(0, 0.4))
         if freeze:
             os.kill(cluster.controller, signal.SIGSTOP)
             time.sleep(chance.uniform(0, 4))
         daemon.kill()
-        if freeze:
-            os.kill(cluster.controller, signal.SIGCONT)
-        assert daemon.wait() == -signal.SIGKILL, f"it ended by itself after {kills} kills"
-        kills += 1
-    assert len(executions(tmp_path)) > 30, "it advances between kills"
+        os.kill(cluster.controller, signal.SIGCONT)
+        assert daemon.wait() in (0, -signal.SIGKILL)
+        kills, freezes = kills + 1, freezes + freeze
+    print(f"{kills} kills, {freezes} freezes, {len(executions(tmp_path))} runs")
+    assert kills > 200 and freezes > 3
     [status] = records("resume", folder, "--wait")
     assert (status["finished"], status["failed"]) == (15, 0)
     assert_exactly_once(tmp_path, folder)

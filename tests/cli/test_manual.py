@@ -1,0 +1,80 @@
+"""The manual's commands work, and its reference pages are complete."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from product import BUILD, ROOT, dataset, run, submit
+
+PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+
+
+def commands_of(page):
+    return "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S))
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual") / "campaign"
+    submit(folder, "candidates: {elements: [Mo, Nb, Ta, Ti, V, W], prototypes: [AB, A3B, ABCD]}")
+    return folder
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if commands_of(p)], ids=lambda p: p.name)
+def test_the_commands_of_a_page_run(page, campaign, tmp_path):
+    shutil.copytree(campaign, tmp_path / "campaign")
+    (tmp_path / "workflows").symlink_to(ROOT / "workflows")
+    done = subprocess.run(
+        ["bash", "-exo", "pipefail", "-c", commands_of(page)],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    for database in tmp_path.rglob("campaign.db"):
+        run("cancel", database.parent)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+@pytest.mark.parametrize("study", ["alloys", "pyrochlores"])
+def test_every_key_is_documented_as_init_has_it(study, tmp_path):
+    run("init", study, cwd=tmp_path)
+    page = (ROOT / "docs/workflow.md").read_text()
+    text = (tmp_path / f"{study}.yaml").read_text()
+    entries = re.findall(r"^ *# (.*)\n *(?:# )?(\w+): ?(.*)", text, re.M)
+    assert len(entries) > 20
+    for meaning, key, default in entries:
+        if key != "study":
+            assert f"{key}` | {f'`{default}` ' if default else ''}| {meaning} |" in page
+
+
+def test_every_command_and_column_is_documented(campaign):
+    commands = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.M)
+    page = (ROOT / "docs/commands.md").read_text()
+    assert len(commands) > 20 and [name for name in commands if f"`{name}" not in page] == []
+    page = (ROOT / "docs/dataset.md").read_text()
+    columns = {name.removeprefix("rom_") for name in dataset(campaign)["MoNb"]}
+    assert [name for name in columns if f"`{name}`" not in page] == []
+
+
+def test_completion_offers_commands_options_and_choices():
+    def offers(*words):
+        line = f"COMP_WORDS=(hteflow {' '.join(words)}); COMP_CWORD={len(words)}"
+        script = f'{run("completion").stdout}{line}; _hteflow; echo "${{COMPREPLY[@]}}"'
+        return subprocess.check_output(["bash", "-c", script], text=True).split()
+
+    assert offers("st") == ["stop", "status"]
+    assert offers("submit", "--d") == ["--dir", "--dry-run"]
+    assert offers("export", "--format", "j") == ["jsonl"]
