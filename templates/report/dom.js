@@ -1,0 +1,78 @@
+// Builds elements. Strings only ever become text nodes or attribute values, never markup.
+//
+// The files of this folder are joined into one module in the order of their names, so a constant
+// at the top level must not depend on another file.
+
+const byId = (id) => document.getElementById(id);
+
+/** Children may be nested lists; null, undefined and false are skipped. */
+function fill(node, ...children) {
+  const kept = children.flat(Infinity).filter((child) => child != null && child !== false);
+  node.replaceChildren();
+  for (const child of kept) node.append(child);
+  return node;
+}
+
+function equip(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name.slice("on".length), value);
+    else if (typeof value === "number") node.setAttribute(name, +value.toFixed(2));
+    else if (value != null && value !== false) node.setAttribute(name, value);
+  }
+  return fill(node, children);
+}
+
+function html(tag, attributes = {}, ...children) {
+  return equip(document.createElement(tag), attributes, children);
+}
+
+function svg(tag, attributes = {}, ...children) {
+  return equip(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** A label may hold *italics* and _{subscripts}. */
+function labelParts(label) {
+  return label
+    .split(/(\*[^*]+\*|_\{[^}]*\})/)
+    .map((text, i) => {
+      if (i % 2 === 0) return { text };
+      if (text[0] === "*") return { text: text.slice(1, -1), italic: true };
+      return { text: text.slice(2, -1), low: true };
+    })
+    .filter((part) => part.text);
+}
+
+function plainLabel(label) {
+  return labelParts(label)
+    .map((part) => part.text)
+    .join("");
+}
+
+function richLabel(label) {
+  return labelParts(label).map(({ text, italic, low }) =>
+    italic || low ? html(low ? "sub" : "i", {}, text) : text,
+  );
+}
+
+/** `choices` are pairs of a value and its label. */
+function menu(id, label, choices, chosen, choose) {
+  const options = choices.map(([value, text]) =>
+    html("option", { value, selected: value === chosen && "" }, text),
+  );
+  const onchange = (event) => choose(event.target.value);
+  return html("label", {}, label, html("select", { id, onchange }, options));
+}
+
+/** `entries` are pairs of a term and its value. */
+function facts(entries) {
+  const lines = entries
+    .filter(Boolean)
+    .map(([term, value]) => html("div", {}, html("dt", {}, term), html("dd", {}, value)));
+  return html("dl", { class: "facts" }, lines);
+}
+
+function download(name, type, text) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}

@@ -1,0 +1,127 @@
+// The head of the page, the funnel, and the methods.
+
+function pageHeader({ status, version, written_at }, live) {
+  const when = new Date(1000 * written_at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+  const noun = status.study === "alloys" ? "alloys" : "pyrochlores";
+  return [
+    html("div", { class: "title" }, html("h1", {}, status.name), stateBadge(status.state)),
+    html(
+      "p",
+      { class: "caption" },
+      `${count(status.candidates)} candidate ${noun} · hteflow ${version} · `,
+      live ? [html("span", { id: "connection" }, "live"), `, last changed ${when}`] : when,
+    ),
+  ];
+}
+
+/** Candidates pass a stage without an engine untested, so it is not shown. */
+function stageRan({ stage }, { settings, sources }) {
+  if (stage === "calphad") return settings["calphad.engine"] !== "none" || sources.calphad.length > 0;
+  return stage === "screening" || settings["elastic.engine"] !== "none";
+}
+
+function funnelFigure(data) {
+  const { candidates, imported, funnel } = data.status;
+  const listed = candidates - imported;
+  if (listed === 0) return null;
+  let waiting = 0;
+  const stages = funnel.map((step) => ({ ...step, waiting: (waiting += step.open + step.held) }));
+  const parts = [
+    { key: "passed", label: "Passed", colour: COLOURS.blue },
+    { key: "waiting", label: "To do", colour: COLOURS.sky },
+    { key: "failed", label: "Failed", colour: COLOURS.red },
+    { key: "rejected", label: "Rejected", colour: "#d3d7db" },
+  ].filter(({ key }) => key === "passed" || stages.some((step) => step[key] > 0));
+  const steps = [{ stage: "candidates", passed: listed }, ...stages.filter((step) => stageRan(step, data))];
+  const legend = parts.map((part) => ({ ...part, shape: "box" }));
+  const canvas = new Canvas({ legend, height: 12 + 32 * steps.length, left: 84, right: 20 + 8 * count(listed).length });
+  steps.forEach((step, i) => {
+    const y = canvas.top + 32 * i;
+    let x = canvas.left;
+    for (const { key, label, colour } of parts.filter((part) => step[part.key] > 0)) {
+      const width = Math.max((step[key] / listed) * (canvas.right - canvas.left), 1.5);
+      canvas.add(svg("rect", { x, y, width, height: 24, fill: colour, "data-tip": `${label}: ${count(step[key])}` }));
+      x += width;
+    }
+    canvas.add(
+      svgLabel(canvas.left - 8, y + 16.5, stageName(step.stage), { "text-anchor": "end" }),
+      svgLabel(canvas.width - 2, y + 16.5, count(step.passed), { "text-anchor": "end", "font-weight": "bold" }),
+    );
+  });
+  return figure("funnel", "Passed at each stage", canvas);
+}
+
+function summaryCard({ status, sources }) {
+  const { spent, forecast, budget } = status.core_hours;
+  const done = status.state === "finished";
+  const hours = [`${significant(spent)} spent`, !done && `${significant(forecast)} forecast`, budget && `budget ${budget}`];
+  const tiles = [
+    ["finished", status.finished],
+    ["of them flagged", sources.flagged],
+    ["rejected", status.rejected],
+    ["failed", status.failed],
+    !done && ["to do", status.open + status.held],
+  ].filter(Boolean);
+  const source = (name) => (entry) => [
+    entry.imported ? "Imported" : name,
+    name === "Phases" ? entry.settings : [html("strong", {}, engineName(entry.engine)), `, ${count(entry.rows)} rows`],
+  ];
+  return html(
+    "div",
+    { class: "card summary" },
+    html("div", { class: "tiles" }, tiles.map(([label, n]) => html("div", {}, html("strong", {}, count(n)), label))),
+    facts([
+      ...sources.engines.map(source("Engine")),
+      ...sources.calphad.map(source("Phases")),
+      ["Core-hours", hours.filter(Boolean).join(", ")],
+      !done && ["Jobs", `${status.jobs.running} running, ${status.jobs.waiting} waiting`],
+      status.state === "running" && status.seconds_left && ["Time left", `about ${significant(status.seconds_left / 3600, 2)} h`],
+    ]),
+  );
+}
+
+function notices({ status, rows }) {
+  const lines = [
+    status.pause && `Paused: ${status.pause.message}`,
+    status.state !== "finished" && status.notice,
+    status.summary?.error && `The last stage failed: ${status.summary.error}`,
+    status.summary?.note && capitalised(status.summary.note),
+    rows.length < status.candidates &&
+      `The table and the plotted points are a sample of ${count(rows.length)} of the ${count(status.candidates)}
+       candidates, with finished ones first. Counts and statistics are of all. --max-rows sets the size.`,
+  ];
+  return lines.filter(Boolean).map((line) => html("p", { class: "notice" }, line));
+}
+
+function failuresCard({ failures }) {
+  if (failures.length === 0) return null;
+  const groups = failures.map(({ cause, count: size, example, reason }) => [
+    `${count(size)} × ${cause}`,
+    [
+      html("button", { class: "name", "data-name": example }, example),
+      `: ${reason}`,
+      html("code", {}, `hteflow resume DIR --retry ${cause}`),
+    ],
+  ]);
+  return html("div", { class: "card", id: "failures" }, html("h3", {}, "Failures"), facts(groups));
+}
+
+function overview(data) {
+  return [notices(data), sideBySide(funnelFigure(data), summaryCard(data)), failuresCard(data.status)];
+}
+
+function methodsSection({ methods, settings }) {
+  const values = Object.entries(settings).map(([key, value]) => [key, anyText(value)]);
+  const text = [methods.text, "", ...methods.references.map((source, i) => `[${i + 1}] ${source}`), ""];
+  const onclick = () => download("methods.txt", "text/plain", text.join("\n"));
+  return [
+    html(
+      "div",
+      { class: "card" },
+      html("div", { class: "title" }, html("h3", {}, "For your paper"), html("button", { class: "save", onclick }, "Save text")),
+      html("p", { id: "paragraph" }, methods.text),
+      html("ol", { id: "references" }, methods.references.map((source) => html("li", {}, source))),
+    ),
+    html("details", { id: "settings" }, html("summary", {}, "Settings"), facts(values)),
+  ];
+}
