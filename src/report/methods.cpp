@@ -212,7 +212,7 @@ class MethodsWriter {
       if (source.at("imported") == false) {
         simulation(source);
       } else {
-        say("Elastic tensors of {} were read from earlier calculations with {}.",
+        say("Results for {} were read from earlier calculations with {}.",
             counted(source.at("rows"), "cell"), source_in_words(source));
       }
     }
@@ -248,8 +248,8 @@ class MethodsWriter {
                                   target.substr(0, target.size() - unit.size())));
     }
     for (const auto& group : groups.items()) {
-      say("Properties were learnt from composition by {}; the mean absolute error is {}.", group.key(),
-          prose(group.value()));
+      say("Properties were learnt from composition by {}; the mean absolute error is {}.",
+          group.key(), prose(group.value()));
     }
   }
 
@@ -273,11 +273,12 @@ class MethodsWriter {
         counted(settings_.at("pyrochlores.disordered_cells"), "special quasirandom structure"),
         cite(reference::kZunger));
     if (sources_.at("melted") != 0) {
-      say("The amorphous state of {} is the mean over up to {}, each at {} times the ordered volume, held at {} K or above for {} "
+      say("The amorphous state of {} is the mean over up to {}, each at {} times the ordered "
+          "volume, held at {} K or above for {} "
           "ps, cooled to {} K in {} ps by molecular dynamics with steps of {} fs, and relaxed.",
           counted(sources_.at("melted"), "compound"), counted(settings_.at("melt.seeds"), "melt"),
-          setting("melt.volume"), setting("melt.temperature_K"), setting("melt.hold_ps"), setting("melt.end_K"),
-          setting("melt.quench_ps"), setting("melt.step_fs"));
+          setting("melt.volume"), setting("melt.temperature_K"), setting("melt.hold_ps"),
+          setting("melt.end_K"), setting("melt.quench_ps"), setting("melt.step_fs"));
     }
     for (const Json& score : summary_.value("scores", Json::array())) {
       say("Gaussian kernel ridge regression of the measured amorphization temperature Tc {} of {} "

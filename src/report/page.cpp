@@ -161,6 +161,13 @@ Json failure_stories(const campaign::Reader& campaign, const Json& status, const
   return stories;
 }
 
+std::string page_files(std::string_view ending) {
+  std::string joined;
+  for (const auto& [name, text] : resources())
+    if (name.starts_with("templates/report/") && name.ends_with(ending)) joined += text;
+  return joined;
+}
+
 /// JSON in which nothing can end the script element around it.
 std::string script_safe(const Json& data) {
   return fmt::format("{}", fmt::join(split(dump(data), '<'), "\\u003c"));
@@ -209,16 +216,13 @@ Json page_data(const campaign::Reader& campaign, int max_rows) {
 }
 
 std::string page_html(const Json& data, bool live) {
-  std::string script;
-  for (const auto& [name, text] : resources())
-    if (name.starts_with("templates/report/") && name.ends_with(".js")) script += text;
   constexpr auto kTemplate = "templates/report/page.html";
   return render_template(resource(kTemplate),
                          {{"nonce", random_token()},
                           {"connect", live ? "'self'" : "'none'"},
                           {"live", live ? "true" : "false"},
-                          {"style", std::string(resource("templates/report/page.css"))},
-                          {"script", script},
+                          {"style", page_files(".css")},
+                          {"script", page_files(".js")},
                           {"data", script_safe(data)}},
                          kTemplate);
 }

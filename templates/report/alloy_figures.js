@@ -16,7 +16,10 @@ function transitionFigure(rows) {
   }));
   const doubtful = pointsWhere((row) => inDoubt(row, "Tm_K"));
   const canvas = scatter({
-    series: [...series, { label: "Unassessed", colour: "#777777", shape: "cross", points: doubtful }],
+    series: [
+      ...series,
+      { label: "Unassessed", colour: "#777777", shape: "cross", points: doubtful },
+    ],
     xLabel: axisLabel("Tm_K"),
     yLabel: axisLabel("lowest_single_bcc_K"),
   });
@@ -37,29 +40,52 @@ function rulesFigure(orders) {
   const series = [
     ["Pass, single BCC", COLOURS.blue, (order) => order.both],
     ["Pass, not BCC", COLOURS.orange, (order) => order.rules_only],
-    ["Pass, no verdict", COLOURS.yellow, (order) => order.passed_rules - order.both - order.rules_only],
+    [
+      "Pass, no verdict",
+      COLOURS.yellow,
+      (order) => order.passed_rules - order.both - order.rules_only,
+    ],
     ["Fail, single BCC", COLOURS.sky, (order) => (whole ? order.calphad_only : 0)],
-    [whole ? "Fail, not BCC" : "Fail", COLOURS.grey, (order) => (whole ? order.neither : failing(order))],
+    [
+      whole ? "Fail, not BCC" : "Fail",
+      COLOURS.grey,
+      (order) => (whole ? order.neither : failing(order)),
+    ],
   ]
-    .map(([label, colour, countOf]) => ({ label, colour, shape: "box", counts: orders.map(countOf) }))
+    .map(([label, colour, countOf]) => ({
+      label,
+      colour,
+      shape: "box",
+      counts: orders.map(countOf),
+    }))
     .filter(({ counts }) => sum(counts) > 0);
   const canvas = new Canvas({ legend: series });
   const most = extent(series.flatMap(({ counts }) => counts))[1];
   const up = scaleFor([0, Math.max(1.1 * most, 5)], { margin: 0 });
-  canvas.axes(scaleOfLabels(orders.map((o) => String(o.elements))), "Number of elements", up, "Alloys");
+  canvas.axes(
+    scaleOfLabels(orders.map((o) => String(o.elements))),
+    "Number of elements",
+    up,
+    "Alloys",
+  );
   const width = (0.84 * (canvas.x(1) - canvas.x(0))) / series.length;
   series.forEach(({ colour, counts }, s) => {
     counts.forEach((alloys, i) => {
       const [x, y] = [canvas.x(i) + (s - series.length / 2) * width, canvas.y(alloys)];
       canvas.add(
         svg("rect", { x, y, width: width - 1, height: canvas.bottom - y, fill: colour }),
-        svgLabel(x + width / 2, y - 4, String(alloys), { "text-anchor": "middle", "font-size": 11 }),
+        svgLabel(x + width / 2, y - 4, String(alloys), {
+          "text-anchor": "middle",
+          "font-size": 11,
+        }),
       );
     });
   });
   const confirmed = sum(orders.map((order) => order.both));
   const judged = confirmed + sum(orders.map((order) => order.rules_only));
-  const rest = whole ? "" : "To compare those that fail the rules too, set screening.reject to false.";
+  const rest = whole
+    ? ""
+    : "To compare those that fail the rules too, set screening.reject to false.";
   return figure(
     "rules",
     "Rules against CALPHAD",
@@ -73,13 +99,28 @@ function rulesFigure(orders) {
 function drawLoadings(canvas, { fields, loadings }) {
   const { across, up } = canvas;
   const reach = (scale, value) => Math.abs((value < 0 ? scale.low : scale.high) / value);
-  const length = 0.8 * Math.min(...fields.flatMap((_, j) => [reach(across, loadings[0][j]), reach(up, loadings[1][j])]));
+  const length =
+    0.8 *
+    Math.min(
+      ...fields.flatMap((_, j) => [reach(across, loadings[0][j]), reach(up, loadings[1][j])]),
+    );
   fields.forEach((field, j) => {
     const [x, y] = [canvas.x(length * loadings[0][j]), canvas.y(length * loadings[1][j])];
     const turn = Math.atan2(y - canvas.y(0), x - canvas.x(0));
-    const step = (size, angle) => [x + size * Math.cos(turn + angle), y + size * Math.sin(turn + angle)];
-    const d = pathThrough([[canvas.x(0), canvas.y(0)], [x, y]]) + pathThrough([step(7, 2.7), [x, y], step(7, -2.7)]);
-    const label = (paint) => svgLabel(step(20, 0)[0], step(12, 0)[1] + 4, quantity(field).symbol, { "text-anchor": "middle", ...paint });
+    const step = (size, angle) => [
+      x + size * Math.cos(turn + angle),
+      y + size * Math.sin(turn + angle),
+    ];
+    const d =
+      pathThrough([
+        [canvas.x(0), canvas.y(0)],
+        [x, y],
+      ]) + pathThrough([step(7, 2.7), [x, y], step(7, -2.7)]);
+    const label = (paint) =>
+      svgLabel(step(20, 0)[0], step(12, 0)[1] + 4, quantity(field).symbol, {
+        "text-anchor": "middle",
+        ...paint,
+      });
     canvas.add(
       svg("path", { d, fill: "none", stroke: COLOURS.black, "stroke-width": 1.3 }),
       label({ stroke: "#ffffff", "stroke-width": 3.5, "stroke-linejoin": "round" }),
@@ -93,12 +134,18 @@ function componentsFigure(pca) {
     pca.points
       .filter((point) => point.bcc === bcc)
       .map(({ formula, scores }) => ({ x: scores[0], y: scores[1], name: formula }));
-  const label = (k) => `Component ${k + 1} (${fixed(100 * pca.explained_variance_ratio[k], 0)} % of variance)`;
+  const label = (k) =>
+    `Component ${k + 1} (${fixed(100 * pca.explained_variance_ratio[k], 0)} % of variance)`;
   const canvas = scatter({
     series: [
       { label: "No verdict", colour: COLOURS.grey, hollow: true, points: pointsWith(null) },
       { label: "Single BCC", colour: COLOURS.blue, points: pointsWith(true) },
-      { label: "Not single BCC", colour: COLOURS.orange, shape: "triangle", points: pointsWith(false) },
+      {
+        label: "Not single BCC",
+        colour: COLOURS.orange,
+        shape: "triangle",
+        points: pointsWith(false),
+      },
     ],
     xLabel: label(0),
     yLabel: label(1),
@@ -125,18 +172,34 @@ function pearsonFigure({ fields, matrix, counts }, energy, source) {
   const cells = matrix.map((line, i) =>
     line.map((r, j) => {
       const [x, y] = [canvas.x(j), canvas.y(fields.length - 1 - i)];
-      const box = { x: x - width / 2 + 0.5, y: y - height / 2 + 0.5, width: width - 1, height: height - 1 };
+      const box = {
+        x: x - width / 2 + 0.5,
+        y: y - height / 2 + 0.5,
+        width: width - 1,
+        height: height - 1,
+      };
       const ink = Math.abs(r) > 0.82 ? "#ffffff" : COLOURS.black;
-      return usable(i, j) && [
-        svg("rect", { ...box, fill: blend(BLUE_TO_RED, (r + 1) / 2) }),
-        svgLabel(x, y + 4, fixed(r, 2), { "text-anchor": "middle", "font-size": 11.5, fill: ink }),
-      ];
+      return (
+        usable(i, j) && [
+          svg("rect", { ...box, fill: blend(BLUE_TO_RED, (r + 1) / 2) }),
+          svgLabel(x, y + 4, fixed(r, 2), {
+            "text-anchor": "middle",
+            "font-size": 11.5,
+            fill: ink,
+          }),
+        ]
+      );
     }),
   );
   canvas.add(cells);
   canvas.colourBar(scaleFor([-1, 1], { margin: 0 }), "Pearson's *r*", BLUE_TO_RED);
   const alloys = [...new Set(extent(sizes))].map(count).join(" to ");
-  return figure("pearson", "Correlations", canvas, `Each pair over ${alloys} alloys. *U* is the ${energy.toLowerCase()} per atom. ${source}`);
+  return figure(
+    "pearson",
+    "Correlations",
+    canvas,
+    `Each pair over ${alloys} alloys. *U* is the ${energy.toLowerCase()} per atom. ${source}`,
+  );
 }
 
 function mixturesPanels(mixtures, engine, source) {
@@ -151,7 +214,11 @@ function mixturesPanels(mixtures, engine, source) {
     const { name, symbol } = quantity(field);
     return figure(`mixtures-${field}`, name === "Elastic constant" ? symbol : name, canvas);
   });
-  return panels("Simulation against the rule of mixtures", `The dashed line is equality. ${source}`, cards);
+  return panels(
+    "Simulation against the rule of mixtures",
+    `The dashed line is equality. ${source}`,
+    cards,
+  );
 }
 
 /** Of a score with `mae`, `rmse` and perhaps `r2`. */
@@ -161,7 +228,11 @@ function heldOutPanel(field, score, parity, actual) {
     parity.map((point) => ({ x: point.actual, y: point.predicted, name: point.formula })),
     axisLabel(field, actual),
     axisLabel(field, "Predicted"),
-    [`MAE ${error(score.mae)}`, `RMSE ${error(score.rmse)}`, isNumber(score.r2) ? `*R*² = ${fixed(score.r2, 3)}` : ""],
+    [
+      `MAE ${error(score.mae)}`,
+      `RMSE ${error(score.rmse)}`,
+      isNumber(score.r2) ? `*R*² = ${fixed(score.r2, 3)}` : "",
+    ],
   );
 }
 
@@ -185,11 +256,21 @@ function modelPanels(models) {
 /** Sections as [id, title, contents]. */
 function alloySections({ rows, analysis, models }) {
   const { engine, rules, pca, pearson, mixtures } = analysis;
-  const energy = quantityName("energy_eV_per_atom", rows.filter((row) => row.engine === engine));
+  const energy = quantityName(
+    "energy_eV_per_atom",
+    rows.filter((row) => row.engine === engine),
+  );
   const source = engine ? `${engineName(engine)}; flagged and predicted values take no part.` : "";
   return [
     ["phases", "Phases", [sideBySide(transitionFigure(rows), rulesFigure(rules))]],
-    ["properties", "Properties", [sideBySide(componentsFigure(pca), pearsonFigure(pearson, energy, source)), mixturesPanels(mixtures, engine, source)]],
+    [
+      "properties",
+      "Properties",
+      [
+        sideBySide(componentsFigure(pca), pearsonFigure(pearson, energy, source)),
+        mixturesPanels(mixtures, engine, source),
+      ],
+    ],
     ["models", "Models", [modelPanels(models)]],
   ];
 }

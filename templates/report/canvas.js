@@ -13,7 +13,16 @@ const COLOURS = {
   black: "#222222",
   grey: "#a9afb6",
 };
-const VIRIDIS = ["#440154", "#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d", "#a0da39", "#fde725"];
+const VIRIDIS = [
+  "#440154",
+  "#46327e",
+  "#365c8d",
+  "#277f8e",
+  "#1fa187",
+  "#4ac16d",
+  "#a0da39",
+  "#fde725",
+];
 const BLUE_TO_RED = ["#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b"];
 const FONT_SIZE = 13;
 /** A figure of the usual width is saved 86 mm wide, one column of a journal, with 7.5 pt type. */
@@ -74,7 +83,10 @@ function svgLabel(x, y, label, attributes = {}) {
 }
 
 function uprightLabel(x, y, label) {
-  return svgLabel(0, 0, label, { transform: `translate(${x} ${y}) rotate(-90)`, "text-anchor": "middle" });
+  return svgLabel(0, 0, label, {
+    transform: `translate(${x} ${y}) rotate(-90)`,
+    "text-anchor": "middle",
+  });
 }
 
 function textWidth(label) {
@@ -103,7 +115,14 @@ function mark(x, y, { colour, shape = "circle", hollow = shape === "cross" }, at
 
 class Canvas {
   /** The legend's entries are styles with a `label`. It flows above the plot, which grows to fit. */
-  constructor({ width = COLUMN.width, height = 330, left = 58, right = 14, bottom = 46, legend = [] }) {
+  constructor({
+    width = COLUMN.width,
+    height = 330,
+    left = 58,
+    right = 14,
+    bottom = 46,
+    legend = [],
+  }) {
     this.node = svg("svg", {
       role: "img",
       fill: COLOURS.black,
@@ -156,7 +175,9 @@ class Canvas {
     this.add(
       svg("path", { d, fill: "none", stroke: COLOURS.black }),
       across.ticks.map(({ value, text }) => svgLabel(this.x(value), bottom + 18, text, middle)),
-      up.ticks.map(({ value, text }) => svgLabel(left - 7, this.y(value) + 4.5, text, { "text-anchor": "end" })),
+      up.ticks.map(({ value, text }) =>
+        svgLabel(left - 7, this.y(value) + 4.5, text, { "text-anchor": "end" }),
+      ),
       svgLabel((left + right) / 2, bottom + 38, xLabel, middle),
       uprightLabel(13, (top + bottom) / 2, yLabel),
     );
@@ -173,7 +194,11 @@ class Canvas {
     const from = Math.max(this.across.low, this.up.low / slope);
     const to = Math.min(this.across.high, this.up.high / slope);
     if (from >= to) return;
-    this.line([from, to].map((x) => [x, slope * x]), "#777777", { "stroke-dasharray": "5 4" });
+    this.line(
+      [from, to].map((x) => [x, slope * x]),
+      "#777777",
+      { "stroke-dasharray": "5 4" },
+    );
     if (!label) return;
     const y = Math.max(this.y(slope * to), this.top + 16);
     this.add(svgLabel(this.x(to) - 48, y, label, { "text-anchor": "end", fill: "#555555" }));
@@ -182,10 +207,15 @@ class Canvas {
   /** Each point has `x`, `y`, the `name` of its candidate, and may have a `colour` and a `tip`. */
   points(points, style) {
     const marks = points.map(({ x, y, name, tip, colour = style.colour }) =>
-      mark(this.x(x), this.y(y), { ...style, colour }, {
-        "data-name": name,
-        "data-tip": tip ?? `${significant(x, 4)}, ${significant(y, 4)}`,
-      }),
+      mark(
+        this.x(x),
+        this.y(y),
+        { ...style, colour },
+        {
+          "data-name": name,
+          "data-tip": tip ?? `${significant(x, 4)}, ${significant(y, 4)}`,
+        },
+      ),
     );
     this.add(marks);
   }
@@ -200,7 +230,10 @@ class Canvas {
     const [x, height] = [this.right + 12, this.bottom - this.top];
     const level = (share) => this.bottom - share * height;
     // Each band runs to the top and is covered by the next, which leaves no seams.
-    const band = (i) => ({ height: level(i / bands) - this.top, fill: blend(stops, (i + 0.5) / bands) });
+    const band = (i) => ({
+      height: level(i / bands) - this.top,
+      fill: blend(stops, (i + 0.5) / bands),
+    });
     this.add(
       range(bands).map((i) => svg("rect", { x, y: this.top, width: 11, ...band(i) })),
       scale.ticks.map(({ value, text }) => svgLabel(x + 15, level(scale.share(value)) + 4.5, text)),
@@ -217,7 +250,9 @@ function scatter({ series, xLabel, yLabel, square = false, ...sheet }) {
   const points = drawn.flatMap((one) => one.points);
   const xs = points.map(({ x }) => x);
   const ys = points.flatMap(({ y, error = 0 }) => [y - error, y + error]);
-  const [across, up] = square ? [0, 1].map(() => scaleFor([...xs, ...ys], { wanted: 4 })) : [scaleFor(xs, { wanted: canvas.width / 75 }), scaleFor(ys, { wanted: canvas.height / 55 })];
+  const [across, up] = square
+    ? [0, 1].map(() => scaleFor([...xs, ...ys], { wanted: 4 }))
+    : [scaleFor(xs, { wanted: canvas.width / 75 }), scaleFor(ys, { wanted: canvas.height / 55 })];
   canvas.axes(across, xLabel, up, yLabel);
   for (const one of drawn) canvas.points(one.points, one);
   return canvas;
@@ -244,7 +279,11 @@ function figure(name, title, canvas, caption) {
   if (!canvas) return null;
   canvas.node.setAttribute("aria-label", plainLabel(title));
   canvas.node.style.maxWidth = `${1.2 * canvas.width}px`;
-  const save = html("button", { class: "save", onclick: () => saveFigure(name, canvas) }, "Save SVG");
+  const save = html(
+    "button",
+    { class: "save", onclick: () => saveFigure(name, canvas) },
+    "Save SVG",
+  );
   return html(
     "figure",
     { "data-figure": name },

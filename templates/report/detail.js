@@ -5,54 +5,108 @@ function phaseFigure(row) {
   const { T_K, phases } = row.phase_fractions ?? {};
   if (!(T_K?.length > 1)) return null;
   const isLiquid = (name) => name.toUpperCase().startsWith("LIQ");
-  const solids = [COLOURS.blue, COLOURS.sky, COLOURS.green, COLOURS.purple, COLOURS.yellow, COLOURS.red, COLOURS.grey, COLOURS.black];
+  const solids = [
+    COLOURS.blue,
+    COLOURS.sky,
+    COLOURS.green,
+    COLOURS.purple,
+    COLOURS.yellow,
+    COLOURS.red,
+    COLOURS.grey,
+    COLOURS.black,
+  ];
   const layers = Object.keys(phases)
     .sort((a, b) => isLiquid(a) - isLiquid(b))
-    .map((label, n) => ({ label, shape: "box", colour: isLiquid(label) ? COLOURS.orange : solids[n % solids.length] }));
+    .map((label, n) => ({
+      label,
+      shape: "box",
+      colour: isLiquid(label) ? COLOURS.orange : solids[n % solids.length],
+    }));
   const canvas = new Canvas({ legend: layers, height: 290, right: 20 });
-  canvas.axes(scaleFor(T_K, { margin: 0 }), "Temperature (K)", scaleFor([0, 1], { margin: 0 }), "Mole fraction of phase");
+  canvas.axes(
+    scaleFor(T_K, { margin: 0 }),
+    "Temperature (K)",
+    scaleFor([0, 1], { margin: 0 }),
+    "Mole fraction of phase",
+  );
   let floor = T_K.map(() => 0);
-  const edge = (levels) => levels.map((level, i) => [canvas.x(T_K[i]), canvas.y(Math.min(level, 1))]);
+  const edge = (levels) =>
+    levels.map((level, i) => [canvas.x(T_K[i]), canvas.y(Math.min(level, 1))]);
   for (const { label, colour } of layers) {
     const roof = floor.map((level, i) => level + phases[label][i]);
     const d = `${pathThrough([...edge(roof), ...edge(floor).reverse()])}z`;
     canvas.add(svg("path", { d, fill: colour, "fill-opacity": 0.9 }));
     floor = roof;
   }
-  const gaps = row.unassessed_pairs?.length > 0 ? ` No data for ${row.unassessed_pairs.join(", ")}.` : "";
-  return figure(`phases-${row.formula}`, "Phases at equilibrium", canvas, `${capitalised(row.calphad_settings ?? "")}.${gaps}`);
+  const gaps =
+    row.unassessed_pairs?.length > 0 ? ` No data for ${row.unassessed_pairs.join(", ")}.` : "";
+  return figure(
+    `phases-${row.formula}`,
+    "Phases at equilibrium",
+    canvas,
+    `${capitalised(row.calphad_settings ?? "")}.${gaps}`,
+  );
 }
 
 function tensorTable(row) {
   if (!row.C_GPa) return null;
   const voigt = ["xx", "yy", "zz", "yz", "xz", "xy"];
-  const cell = (value) => html("td", { class: Math.abs(value) < 0.02 * Math.abs(row.C_GPa[0][0]) && "faint" }, fixed(value, 1));
-  const head = html("tr", {}, ["", ...voigt].map((name) => html("th", {}, name)));
-  const lines = row.C_GPa.map((line, i) => html("tr", {}, html("th", {}, voigt[i]), line.map(cell)));
+  const cell = (value) =>
+    html(
+      "td",
+      { class: Math.abs(value) < 0.02 * Math.abs(row.C_GPa[0][0]) && "faint" },
+      fixed(value, 1),
+    );
+  const head = html(
+    "tr",
+    {},
+    ["", ...voigt].map((name) => html("th", {}, name)),
+  );
+  const lines = row.C_GPa.map((line, i) =>
+    html("tr", {}, html("th", {}, voigt[i]), line.map(cell)),
+  );
   return html(
     "div",
     { class: "card" },
     html("h3", {}, "Elastic tensor (GPa)"),
     html("div", { class: "scroll" }, html("table", { id: "tensor" }, head, lines)),
-    html("p", { class: "caption" }, "Of the simulated cell, before projection onto the symmetry of its lattice."),
+    html(
+      "p",
+      { class: "caption" },
+      "Of the simulated cell, before projection onto the symmetry of its lattice.",
+    ),
   );
 }
 
 /** With its standard error or predicted deviation, where the row has one. */
 function quantityFact(row, field) {
   const { symbol, unit } = quantity(field);
-  const spread = [`${field}_std`, field.replace(/_K$/, "_std_K"), field.replace(/_eV$/, "_error_eV")]
+  const spread = [
+    `${field}_std`,
+    field.replace(/_K$/, "_std_K"),
+    field.replace(/_eV$/, "_error_eV"),
+  ]
     .filter((other) => other !== field)
     .map((other) => row[other])
     .find(isNumber);
-  const text = [valueText(field, row[field]), isNumber(spread) && `± ${valueText(field, spread)}`, unit];
+  const text = [
+    valueText(field, row[field]),
+    isNumber(spread) && `± ${valueText(field, spread)}`,
+    unit,
+  ];
   const beyond = row[field.replace(/_K$/, "_extrapolated")] === true && "(extrapolated)";
-  return [richLabel(`${quantityName(field, [row])} ${symbol}`), html("span", { class: valueKind(row, field) }, [...text, beyond].filter(Boolean).join(" "))];
+  return [
+    richLabel(`${quantityName(field, [row])} ${symbol}`),
+    html("span", { class: valueKind(row, field) }, [...text, beyond].filter(Boolean).join(" ")),
+  ];
 }
 
 function showDetail(row, story) {
   const dialog = byId("detail");
-  const flat = Object.entries(row).filter(([field, value]) => value !== null && anyText(value) && !["phase_fractions", "C_GPa"].includes(field));
+  const flat = Object.entries(row).filter(
+    ([field, value]) =>
+      value !== null && anyText(value) && !["phase_fractions", "C_GPa"].includes(field),
+  );
   const where = row.state === "finished" || !row.stage ? "" : ` at ${stageName(row.stage)}`;
   fill(
     dialog,
@@ -68,11 +122,26 @@ function showDetail(row, story) {
         html("button", { id: "close", onclick: () => dialog.close() }, "Close"),
       ),
       row.reason && html("p", {}, row.reason),
-      row.engine && html("p", { class: "caption" }, html("strong", {}, `${engineName(row.engine)}. `), capitalised(row.engine_settings ?? "")),
-      html("div", { class: "values" }, facts(fieldsWithValues([row]).map((field) => quantityFact(row, field)))),
+      row.engine &&
+        html(
+          "p",
+          { class: "caption" },
+          html("strong", {}, `${engineName(row.engine)}. `),
+          capitalised(row.engine_settings ?? ""),
+        ),
+      html(
+        "div",
+        { class: "values" },
+        facts(fieldsWithValues([row]).map((field) => quantityFact(row, field))),
+      ),
       sideBySide(phaseFigure(row), tensorTable(row)),
       story && [html("h3", {}, "History and log"), html("pre", { id: "story" }, story)],
-      html("details", {}, html("summary", {}, "Every column"), facts(flat.map(([field, value]) => [field, anyText(value)]))),
+      html(
+        "details",
+        {},
+        html("summary", {}, "Every column"),
+        facts(flat.map(([field, value]) => [field, anyText(value)])),
+      ),
     ),
   );
   if (!dialog.open) dialog.showModal();

@@ -3,12 +3,32 @@
 const ROWS_PER_PAGE = 15;
 const STUDY_VIEWS = {
   alloys: {
-    columns: ["Tm_K", "density_g_cm3", "C11_GPa", "C12_GPa", "C44_GPa", "B_GPa", "G_GPa", "E_GPa", "pugh", "Hv_GPa"],
+    columns: [
+      "Tm_K",
+      "density_g_cm3",
+      "C11_GPa",
+      "C12_GPa",
+      "C44_GPa",
+      "B_GPa",
+      "G_GPa",
+      "E_GPa",
+      "pugh",
+      "Hv_GPa",
+    ],
     axes: ["density_g_cm3", "E_GPa", "Tm_K"],
     example: "such as: Mo Nb -Re E>200",
   },
   pyrochlores: {
-    columns: ["radius_ratio", "dX", "a_A", "x_O", "E_disorder_eV", "E_gap_eV", "Tc_K", "Tc_predicted_K"],
+    columns: [
+      "radius_ratio",
+      "dX",
+      "a_A",
+      "x_O",
+      "E_disorder_eV",
+      "E_gap_eV",
+      "Tc_K",
+      "Tc_predicted_K",
+    ],
     axes: ["radius_ratio", "E_disorder_eV", "dX"],
     example: "such as: Ti radius_ratio>1.7",
   },
@@ -73,9 +93,22 @@ function valueCell(row, field) {
 class Explorer {
   constructor(study) {
     const { columns, axes, example } = STUDY_VIEWS[study];
-    Object.assign(this, { columns, wantedAxes: [...axes], query: "", state: "", sort: null, page: 0 });
+    Object.assign(this, {
+      columns,
+      wantedAxes: [...axes],
+      query: "",
+      state: "",
+      sort: null,
+      page: 0,
+    });
     const oninput = (event) => this.choose({ query: event.target.value });
-    const box = html("input", { id: "search", type: "search", placeholder: example, spellcheck: "false", oninput });
+    const box = html("input", {
+      id: "search",
+      type: "search",
+      placeholder: example,
+      spellcheck: "false",
+      oninput,
+    });
     const states = [["", "all"], ...STATE_ORDER.map((state) => [state, state])];
     this.parts = {
       tally: html("output", { id: "tally" }),
@@ -92,7 +125,14 @@ class Explorer {
       menu("state", "State", states, "", (state) => this.choose({ state })),
       tally,
     );
-    this.node = html("div", {}, filters, html("div", { class: "card" }, below.axes, below.map), below.table, below.pager);
+    this.node = html(
+      "div",
+      {},
+      filters,
+      html("div", { class: "card" }, below.axes, below.map),
+      below.table,
+      below.pager,
+    );
   }
 
   load(rows) {
@@ -110,7 +150,9 @@ class Explorer {
   select() {
     try {
       const test = searchTest(this.query, this.fields);
-      this.selected = this.rows.filter((row) => (!this.state || row.state === this.state) && test(row));
+      this.selected = this.rows.filter(
+        (row) => (!this.state || row.state === this.state) && test(row),
+      );
       fill(this.parts.tally, `${count(this.selected.length)} of ${count(this.rows.length)}`);
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
@@ -133,16 +175,26 @@ class Explorer {
   drawAxisMenus() {
     const choices = this.fields.map((field) => [field, plainLabel(axisLabel(field))]);
     const menus = ["x", "y", "Colour"].map((label, i) =>
-      menu(`map-${label.toLowerCase()}`, label, i < 2 ? choices : [["", "none"], ...choices], this.axes()[i], (field) => {
-        this.wantedAxes = Object.assign(this.axes(), { [i]: field });
-        this.drawMap();
-      }),
+      menu(
+        `map-${label.toLowerCase()}`,
+        label,
+        i < 2 ? choices : [["", "none"], ...choices],
+        this.axes()[i],
+        (field) => {
+          this.wantedAxes = Object.assign(this.axes(), { [i]: field });
+          this.drawMap();
+        },
+      ),
     );
     fill(this.parts.axes, menus);
   }
 
   drawMap() {
-    const canvas = propertyMap(this.selected, this.axes(), window.innerWidth < 700 ? COLUMN.width : 860);
+    const canvas = propertyMap(
+      this.selected,
+      this.axes(),
+      window.innerWidth < 700 ? COLUMN.width : 860,
+    );
     const empty = html("p", { class: "caption" }, "No selected candidate has both values.");
     fill(this.parts.map, figure("property-map", "Property map", canvas) ?? empty);
   }
@@ -168,9 +220,18 @@ class Explorer {
       this.drawTable();
       byId(`sort-${field}`).focus();
     };
-    const button = html("button", { id: `sort-${field}`, title: numeric && `${quantity(field).name} (${field})`, onclick }, label);
+    const button = html(
+      "button",
+      { id: `sort-${field}`, title: numeric && `${quantity(field).name} (${field})`, onclick },
+      label,
+    );
     const order = own && (this.sort.sign > 0 ? "ascending" : "descending");
-    return html("th", { class: numeric && "number", "aria-sort": order }, button, html("small", {}, unit || "\u00a0"));
+    return html(
+      "th",
+      { class: numeric && "number", "aria-sort": order },
+      button,
+      html("small", {}, unit || "\u00a0"),
+    );
   }
 
   drawTable() {
@@ -184,7 +245,9 @@ class Explorer {
       this.heading("name", "Candidate"),
       this.heading("state", "State"),
       severalEngines && this.heading("engine", "Engine"),
-      columns.map((field) => this.heading(field, richLabel(quantity(field).symbol), quantity(field).unit)),
+      columns.map((field) =>
+        this.heading(field, richLabel(quantity(field).symbol), quantity(field).unit),
+      ),
       html("th", {}, "Flags and reason", html("small", {}, "\u00a0")),
     ];
     const lines = shown.map((row) =>
@@ -195,10 +258,22 @@ class Explorer {
         html("td", {}, stateBadge(row.state)),
         severalEngines && html("td", {}, row.engine),
         columns.map((field) => valueCell(row, field)),
-        html("td", { class: "remark" }, [...(row.flags ?? []), row.reason].filter(Boolean).join("; ")),
+        html(
+          "td",
+          { class: "remark" },
+          [...(row.flags ?? []), row.reason].filter(Boolean).join("; "),
+        ),
       ),
     );
-    fill(this.parts.table, html("table", { id: "rows" }, html("thead", {}, html("tr", {}, head)), html("tbody", {}, lines)));
+    fill(
+      this.parts.table,
+      html(
+        "table",
+        { id: "rows" },
+        html("thead", {}, html("tr", {}, head)),
+        html("tbody", {}, lines),
+      ),
+    );
     this.drawPager(pages);
   }
 
@@ -214,7 +289,11 @@ class Explorer {
     const key = [
       html("span", { class: "doubtful" }, "Dotted"),
       " values are flagged",
-      this.rows.some((row) => row.predicted) && [", and ", html("span", { class: "predicted" }, "italic"), " ones predicted"],
+      this.rows.some((row) => row.predicted) && [
+        ", and ",
+        html("span", { class: "predicted" }, "italic"),
+        " ones predicted",
+      ],
       ". Click a row or a point for its details.",
     ];
     fill(

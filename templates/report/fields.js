@@ -48,7 +48,16 @@ const ENGINE_NAMES = {
 
 const STAGE_NAMES = { calphad: "CALPHAD", sqs: "SQS" };
 const FROM_CALPHAD = ["Tm_K", "liquidus_K", "lowest_single_bcc_K"];
-const FROM_TABLES = ["vec", "dH_kJ_mol", "delta_pct", "dS_J_molK", "radius_A_A", "radius_ratio", "dX", "Tc_K"];
+const FROM_TABLES = [
+  "vec",
+  "dH_kJ_mol",
+  "delta_pct",
+  "dS_J_molK",
+  "radius_A_A",
+  "radius_ratio",
+  "dX",
+  "Tc_K",
+];
 
 function quantity(field) {
   const [symbol, unit, decimals, name] = QUANTITIES[field] ?? [field, "", 3, ""];

@@ -40,14 +40,27 @@ function wordTest(word, fields) {
     const unwanted = wordTest(word.slice(1), fields);
     return (row) => !unwanted(row);
   }
-  if (/^([A-Z][a-z]?\d*)+$/.test(word) && !/^(VEC|BCC|FCC|HCP|DFT|A\d?B\d?[C-H]*)$/.test(word)) return formulaTest(word);
-  const texts = (row) => [row.name, row.compound, row.prototype, row.engine, row.state, row.stage, row.reason, row.flags];
+  if (/^([A-Z][a-z]?\d*)+$/.test(word) && !/^(VEC|BCC|FCC|HCP|DFT|A\d?B\d?[C-H]*)$/.test(word))
+    return formulaTest(word);
+  const texts = (row) => [
+    row.name,
+    row.compound,
+    row.prototype,
+    row.engine,
+    row.state,
+    row.stage,
+    row.reason,
+    row.flags,
+  ];
   return (row) => texts(row).join(" ").toLowerCase().includes(word.toLowerCase());
 }
 
 /** The test of rows that meet every word. Throws a RangeError with a message for the reader. */
 function searchTest(query, fields) {
-  const words = query.replace(/\s*([<>=]+)\s*/g, "$1").split(/[\s,]+/).filter(Boolean);
+  const words = query
+    .replace(/\s*([<>=]+)\s*/g, "$1")
+    .split(/[\s,]+/)
+    .filter(Boolean);
   const tests = words.map((word) => wordTest(word, fields));
   return (row) => tests.every((test) => test(row));
 }

@@ -59,7 +59,9 @@ class Page {
 
   /** Why newer data could not be had, or nothing. */
   async poll() {
-    const response = await fetch(`data${location.search}`, { headers: { "If-None-Match": this.data.stamp } });
+    const response = await fetch(`data${location.search}`, {
+      headers: { "If-None-Match": this.data.stamp },
+    });
     if (response.status === 200) this.draw(await response.json());
     return response.status < 400 ? null : response.text();
   }
@@ -69,7 +71,10 @@ class Page {
       await new Promise((resolve) => setTimeout(resolve, POLL_MS));
       if (document.hidden) continue;
       const problem = await this.poll().catch(() => "the server does not answer");
-      fill(byId("connection"), problem ? html("span", { class: "problem" }, `not live (${problem.trim()})`) : "live");
+      fill(
+        byId("connection"),
+        problem ? html("span", { class: "problem" }, `not live (${problem.trim()})`) : "live",
+      );
     }
   }
 }

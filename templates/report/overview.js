@@ -1,7 +1,10 @@
 // The head of the page, the funnel, and the methods.
 
 function pageHeader({ status, version, written_at }, live) {
-  const when = new Date(1000 * written_at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+  const when = new Date(1000 * written_at).toLocaleString("en-GB", {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
   const noun = status.study === "alloys" ? "alloys" : "pyrochlores";
   return [
     html("div", { class: "title" }, html("h1", {}, status.name), stateBadge(status.state)),
@@ -16,7 +19,8 @@ function pageHeader({ status, version, written_at }, live) {
 
 /** Candidates pass a stage without an engine untested, so it is not shown. */
 function stageRan({ stage }, { settings, sources }) {
-  if (stage === "calphad") return settings["calphad.engine"] !== "none" || sources.calphad.length > 0;
+  if (stage === "calphad")
+    return settings["calphad.engine"] !== "none" || sources.calphad.length > 0;
   return stage === "screening" || settings["elastic.engine"] !== "none";
 }
 
@@ -32,20 +36,40 @@ function funnelFigure(data) {
     { key: "failed", label: "Failed", colour: COLOURS.red },
     { key: "rejected", label: "Rejected", colour: "#d3d7db" },
   ].filter(({ key }) => key === "passed" || stages.some((step) => step[key] > 0));
-  const steps = [{ stage: "candidates", passed: listed }, ...stages.filter((step) => stageRan(step, data))];
+  const steps = [
+    { stage: "candidates", passed: listed },
+    ...stages.filter((step) => stageRan(step, data)),
+  ];
   const legend = parts.map((part) => ({ ...part, shape: "box" }));
-  const canvas = new Canvas({ legend, height: 12 + 32 * steps.length, left: 84, right: 20 + 8 * count(listed).length });
+  const canvas = new Canvas({
+    legend,
+    height: 12 + 32 * steps.length,
+    left: 84,
+    right: 20 + 8 * count(listed).length,
+  });
   steps.forEach((step, i) => {
     const y = canvas.top + 32 * i;
     let x = canvas.left;
     for (const { key, label, colour } of parts.filter((part) => step[part.key] > 0)) {
       const width = Math.max((step[key] / listed) * (canvas.right - canvas.left), 1.5);
-      canvas.add(svg("rect", { x, y, width, height: 24, fill: colour, "data-tip": `${label}: ${count(step[key])}` }));
+      canvas.add(
+        svg("rect", {
+          x,
+          y,
+          width,
+          height: 24,
+          fill: colour,
+          "data-tip": `${label}: ${count(step[key])}`,
+        }),
+      );
       x += width;
     }
     canvas.add(
       svgLabel(canvas.left - 8, y + 16.5, stageName(step.stage), { "text-anchor": "end" }),
-      svgLabel(canvas.width - 2, y + 16.5, count(step.passed), { "text-anchor": "end", "font-weight": "bold" }),
+      svgLabel(canvas.width - 2, y + 16.5, count(step.passed), {
+        "text-anchor": "end",
+        "font-weight": "bold",
+      }),
     );
   });
   return figure("funnel", "Passed at each stage", canvas);
@@ -54,7 +78,11 @@ function funnelFigure(data) {
 function summaryCard({ status, sources }) {
   const { spent, forecast, budget } = status.core_hours;
   const done = status.state === "finished";
-  const hours = [`${significant(spent)} spent`, !done && `${significant(forecast)} forecast`, budget && `budget ${budget}`];
+  const hours = [
+    `${significant(spent)} spent`,
+    !done && `${significant(forecast)} forecast`,
+    budget && `budget ${budget}`,
+  ];
   const tiles = [
     ["finished", status.finished],
     ["of them flagged", sources.flagged],
@@ -64,18 +92,28 @@ function summaryCard({ status, sources }) {
   ].filter(Boolean);
   const source = (name) => (entry) => [
     entry.imported ? "Imported" : name,
-    name === "Phases" ? entry.settings : [html("strong", {}, engineName(entry.engine)), `, ${count(entry.rows)} rows`],
+    name === "Phases"
+      ? entry.settings
+      : [html("strong", {}, engineName(entry.engine)), `, ${count(entry.rows)} rows`],
   ];
   return html(
     "div",
     { class: "card summary" },
-    html("div", { class: "tiles" }, tiles.map(([label, n]) => html("div", {}, html("strong", {}, count(n)), label))),
+    html(
+      "div",
+      { class: "tiles" },
+      tiles.map(([label, n]) => html("div", {}, html("strong", {}, count(n)), label)),
+    ),
     facts([
       ...sources.engines.map(source("Engine")),
       ...sources.calphad.map(source("Phases")),
       ["Core-hours", hours.filter(Boolean).join(", ")],
       !done && ["Jobs", `${status.jobs.running} running, ${status.jobs.waiting} waiting`],
-      status.state === "running" && status.seconds_left && ["Time left", `about ${significant(status.seconds_left / 3600, 2)} h`],
+      status.state === "running" &&
+        status.seconds_left && [
+          "Time left",
+          `about ${significant(status.seconds_left / 3600, 2)} h`,
+        ],
     ]),
   );
 }
@@ -107,20 +145,38 @@ function failuresCard({ failures }) {
 }
 
 function overview(data) {
-  return [notices(data), sideBySide(funnelFigure(data), summaryCard(data)), failuresCard(data.status)];
+  return [
+    notices(data),
+    sideBySide(funnelFigure(data), summaryCard(data)),
+    failuresCard(data.status),
+  ];
 }
 
 function methodsSection({ methods, settings }) {
   const values = Object.entries(settings).map(([key, value]) => [key, anyText(value)]);
-  const text = [methods.text, "", ...methods.references.map((source, i) => `[${i + 1}] ${source}`), ""];
+  const text = [
+    methods.text,
+    "",
+    ...methods.references.map((source, i) => `[${i + 1}] ${source}`),
+    "",
+  ];
   const onclick = () => download("methods.txt", "text/plain", text.join("\n"));
   return [
     html(
       "div",
       { class: "card" },
-      html("div", { class: "title" }, html("h3", {}, "For your paper"), html("button", { class: "save", onclick }, "Save text")),
+      html(
+        "div",
+        { class: "title" },
+        html("h3", {}, "For your paper"),
+        html("button", { class: "save", onclick }, "Save text"),
+      ),
       html("p", { id: "paragraph" }, methods.text),
-      html("ol", { id: "references" }, methods.references.map((source) => html("li", {}, source))),
+      html(
+        "ol",
+        { id: "references" },
+        methods.references.map((source) => html("li", {}, source)),
+      ),
     ),
     html("details", { id: "settings" }, html("summary", {}, "Settings"), facts(values)),
   ];

@@ -20,28 +20,51 @@ function radiusFigure(rows, field, title) {
   }));
   const doubtful = pointsWhere((row) => inDoubt(row, field));
   const canvas = scatter({
-    series: [...series, { label: "Flagged", colour: COLOURS.grey, shape: "cross", points: doubtful }],
+    series: [
+      ...series,
+      { label: "Flagged", colour: COLOURS.grey, shape: "cross", points: doubtful },
+    ],
     xLabel: axisLabel("radius_A_A"),
     yLabel: axisLabel(field, ""),
     left: 64,
   });
   for (const { points, colour } of series.filter((one) => one.points.length > 0)) {
-    canvas.line(points.map(({ x, y }) => [x, y]), colour);
-    for (const { x, y, error } of points) if (error) canvas.line([[x, y - error], [x, y + error]], colour);
+    canvas.line(
+      points.map(({ x, y }) => [x, y]),
+      colour,
+    );
+    for (const { x, y, error } of points)
+      if (error)
+        canvas.line(
+          [
+            [x, y - error],
+            [x, y + error],
+          ],
+          colour,
+        );
   }
   return figure(`radius-${field}`, title, canvas);
 }
 
 /** A bar for each subset, beside dots for the features in it. */
 function subsetsCanvas({ subsets }) {
-  const features = subsets.map((subset) => subset.features).reduce((a, b) => (b.length > a.length ? b : a));
+  const features = subsets
+    .map((subset) => subset.features)
+    .reduce((a, b) => (b.length > a.length ? b : a));
   const left = 16 + 24 * features.length;
   const legend = [
     { label: "Chosen", colour: COLOURS.orange, shape: "box" },
     { label: "Others", colour: COLOURS.sky, shape: "box" },
   ];
-  const canvas = new Canvas({ legend, left, height: 70 + Math.max(11 * subsets.length, 60), bottom: 56 });
-  const across = scaleFor([0, ...subsets.map((s) => 1.05 * (s.rmse + s.rmse_error))], { margin: 0 });
+  const canvas = new Canvas({
+    legend,
+    left,
+    height: 70 + Math.max(11 * subsets.length, 60),
+    bottom: 56,
+  });
+  const across = scaleFor([0, ...subsets.map((s) => 1.05 * (s.rmse + s.rmse_error))], {
+    margin: 0,
+  });
   canvas.axes(across, "RMSE of held-out *T*_{c} (K)", { ...scaleOfLabels(subsets), ticks: [] }, "");
   const column = (f) => 18 + 24 * f;
   subsets.forEach((subset, i) => {
@@ -53,9 +76,16 @@ function subsetsCanvas({ subsets }) {
       svg("rect", { ...bar, fill: legend[subset.chosen ? 0 : 1].colour }),
       features.map((name, f) => mark(column(f), y, { colour: dot(name) })),
     );
-    canvas.line([-1, 1].map((side) => [Math.max(subset.rmse + side * subset.rmse_error, 0), place]), COLOURS.black);
+    canvas.line(
+      [-1, 1].map((side) => [Math.max(subset.rmse + side * subset.rmse_error, 0), place]),
+      COLOURS.black,
+    );
   });
-  canvas.add(features.map((name, f) => uprightLabel(column(f) + 4, canvas.bottom + 28, quantity(name).symbol)));
+  canvas.add(
+    features.map((name, f) =>
+      uprightLabel(column(f) + 4, canvas.bottom + 28, quantity(name).symbol),
+    ),
+  );
   return canvas;
 }
 
@@ -70,7 +100,12 @@ function outlines(z, level) {
   const next = new Map();
   for (let j = -1; j < z.length; ++j) {
     for (let i = -1; i < z[0].length; ++i) {
-      const corners = [[i, j], [i + 1, j], [i + 1, j + 1], [i, j + 1]];
+      const corners = [
+        [i, j],
+        [i + 1, j],
+        [i + 1, j + 1],
+        [i, j + 1],
+      ];
       const corner = (k) => corners[k % 4];
       for (const k of range(4).filter((c) => !inside(corner(c)) && inside(corner(c + 1)))) {
         let last = k + 1;
@@ -82,7 +117,7 @@ function outlines(z, level) {
   const loops = [];
   for (const start of next.keys()) {
     const loop = [];
-    for (let key = start; next.has(key); ) {
+    for (let key = start; next.has(key);) {
       const [within, without] = next.get(key);
       const share = (valueAt(within) - level) / (valueAt(within) - valueAt(without));
       loop.push([0, 1].map((axis) => within[axis] + share * (without[axis] - within[axis])));
@@ -106,9 +141,17 @@ function contourCanvas({ x, y, x_values, y_values, z, points }) {
   const at = (values, steps) => values[0] + steps * (values[1] - values[0]);
   for (const band of range(bands)) {
     const d = outlines(z, floor + band * step)
-      .map((loop) => `${pathThrough(loop.map(([i, j]) => [canvas.x(at(x_values, i)), canvas.y(at(y_values, j))]))}z`)
+      .map(
+        (loop) =>
+          `${pathThrough(loop.map(([i, j]) => [canvas.x(at(x_values, i)), canvas.y(at(y_values, j))]))}z`,
+      )
       .join("");
-    const paint = { fill: colourOf(band), "fill-rule": "evenodd", stroke: "#ffffff", "stroke-width": 0.4 };
+    const paint = {
+      fill: colourOf(band),
+      "fill-rule": "evenodd",
+      stroke: "#ffffff",
+      "stroke-width": 0.4,
+    };
     if (d) canvas.add(svg("path", { d, ...paint }));
   }
   const measured = points.map((point) =>
@@ -124,7 +167,12 @@ function contourCanvas({ x, y, x_values, y_values, z, points }) {
     }),
   );
   canvas.add(measured);
-  canvas.colourBar(scaleFor([floor, floor + bands * step], { margin: 0 }), axisLabel("Tc_K", ""), VIRIDIS, bands);
+  canvas.colourBar(
+    scaleFor([floor, floor + bands * step], { margin: 0 }),
+    axisLabel("Tc_K", ""),
+    VIRIDIS,
+    bands,
+  );
   return canvas;
 }
 
@@ -132,26 +180,50 @@ function searchFigures({ family, search, ...score }) {
   if (!search) return null;
   const chosen = search.chosen.map((name) => quantity(name).symbol).join(", ");
   const cards = sideBySide(
-    figure(`search-${family}`, "Feature search", subsetsCanvas(search),
-      "Every subset, best first. The chosen one is the smallest within the error bar of the best."),
-    figure(`parity-${family}`, "Held-out predictions", heldOutPanel("Tc_K", score, search.parity, "Measured"),
-      `From ${chosen}. The same splits chose these features, so the errors are optimistic.`),
-    figure(`contour-${family}`, "*T*_{c} over the best pair", contourCanvas(search.contour),
-      "Circles are measurements, on the same colours. Far from them the map is extrapolation."),
+    figure(
+      `search-${family}`,
+      "Feature search",
+      subsetsCanvas(search),
+      "Every subset, best first. The chosen one is the smallest within the error bar of the best.",
+    ),
+    figure(
+      `parity-${family}`,
+      "Held-out predictions",
+      heldOutPanel("Tc_K", score, search.parity, "Measured"),
+      `From ${chosen}. The same splits chose these features, so the errors are optimistic.`,
+    ),
+    figure(
+      `contour-${family}`,
+      "*T*_{c} over the best pair",
+      contourCanvas(search.contour),
+      "Circles are measurements, on the same colours. Far from them the map is extrapolation.",
+    ),
   );
   const title = family === "all" ? "All compounds" : `B = ${family}`;
   const caption = `Kernel ridge regression on ${search.rows} measured compounds, over ${search.protocol}.`;
-  return html("div", { class: "group" }, html("h3", {}, title), html("p", { class: "caption" }, caption), cards);
+  return html(
+    "div",
+    { class: "group" },
+    html("h3", {}, title),
+    html("p", { class: "caption" }, caption),
+    cards,
+  );
 }
 
 /** Sections as [id, title, contents]. */
 function pyrochloreSections({ rows, models }) {
   const energies = sideBySide(
-    ...["E_disorder_eV", "E_gap_eV", "E_amorphous_eV"].map((field) => radiusFigure(rows, field, quantity(field).name)),
+    ...["E_disorder_eV", "E_gap_eV", "E_amorphous_eV"].map((field) =>
+      radiusFigure(rows, field, quantity(field).name),
+    ),
   );
   const caption = `Per formula unit A_{2}B_{2}O_{7}, with standard errors over cells. ${engineName(rows[0]?.engine)}.`;
   return [
-    ["energies", "Energies", energies ? [html("p", { class: "caption" }, richLabel(caption)), energies] : []],
+    [
+      "energies",
+      "Energies",
+      energies ? [html("p", { class: "caption" }, richLabel(caption)), energies] : [],
+    ],
     ["models", "Models", models.map(searchFigures)],
   ];
 }

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from product import wait_until
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --hide-scrollbars""".split()
@@ -81,13 +82,18 @@ class Browser:
         urls = [event["params"]["request"]["url"] for event in sent]
         return [url for url in urls if not url.startswith("data:")]
 
+    def downloaded(self, name: str) -> str:
+        file = self.downloads / name
+        wait_until(lambda: file.exists() and file.stat().st_size > 0)
+        return file.read_text()
+
     def screenshot(self) -> bytes:
         return base64.b64decode(call(f"{self.session}/screenshot", method="GET"))
 
 
 @contextlib.contextmanager
 def chromium(folder: Path) -> Iterator[Browser]:
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    program, driver = (shutil.which(name) or "" for name in ("chromium", "chromedriver"))
     if not program or not driver:
         pytest.skip("chromium and chromedriver are not on PATH")
     flags = [*FLAGS, f"--user-data-dir={folder / 'profile'}"]

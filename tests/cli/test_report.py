@@ -1,0 +1,326 @@
+"""`hteflow report`, as a reader meets it in a browser."""
+
+import json
+import re
+import shutil
+import statistics
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from browser import chromium
+from product import dataset, outside_data, records, run, status_of, submit
+from vasp_standin import vasp_section
+
+ALLOYS = "candidates: {elements: [Cr, Hf, Mo, Nb, Re, Ta, W], prototypes: [AB, A3B, ABC]}\n"
+MARKUP = "<img src=x onerror=document.title='run'><!--<script>{{nonce}}&amp;"
+DATA = re.compile(r'(?<=type="application/json">).*?(?=</script>)', re.S)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("browser")) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def alloys(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report") / "alloys"
+    submit(folder, ALLOYS)
+    return folder
+
+
+def report(folder, *args):
+    file = folder.parent / "report.html"
+    run("report", folder, "-o", file, *args)
+    return file
+
+
+def data_of(file):
+    return json.loads(DATA.search(file.read_text())[0])
+
+
+def visit(browser, file, width=1280):
+    """Every page must be silent, offline and no wider than its window."""
+    browser.open(file.as_uri(), width)
+    assert browser.messages() == []
+    assert browser.requests() == [file.as_uri()]
+    assert browser.value("document.documentElement.scrollWidth") <= width
+    assert not re.search("NaN|undefined|Infinity|null", browser.each("main", "node.innerHTML")[0])
+
+
+def figures(browser):
+    return set(browser.each("figure", "node.dataset.figure"))
+
+
+def listed(browser):
+    return browser.each("#rows tbody tr", "node.dataset.name")
+
+
+def marks(browser, figure):
+    """The place of each point of a figure, by candidate."""
+    place = "[node.dataset.name, node.getPointAtLength(0).x, node.getPointAtLength(0).y]"
+    found = browser.each(f"[data-figure={figure}] path[data-name]", place)
+    return {name: (x, y) for name, x, y in found}
+
+
+@pytest.mark.parametrize("width", [1280, 400])
+def test_a_finished_campaign_has_every_figure(browser, alloys, width):
+    visit(browser, report(alloys), width)
+    assert figures(browser) >= {
+        *("funnel", "property-map", "transition", "rules", "pca", "pearson"),
+        *("mixtures-Tm_K", "mixtures-E_GPa", "parity-C11_GPa", "parity-C12_GPa", "parity-C44_GPa"),
+    }
+    status = status_of(alloys)
+    assert browser.each("[data-figure=funnel] [font-weight=bold]") == [
+        str(count) for count in (21 + 42 + 35, *(step["passed"] for step in status["funnel"]))
+    ]
+    assert "Young's modulus E (GPa)" in browser.each("#map text")
+    assert "Built-in potential, not DFT" in browser.each("#map text")
+
+
+def test_sorting_and_paging(browser, alloys):
+    visit(browser, report(alloys))
+    rows = [row for row in dataset(alloys).values() if row["E_GPa"] is not None]
+    rising = [row["name"] for row in sorted(rows, key=lambda row: row["E_GPa"])]
+    browser.click("#sort-E_GPa")
+    assert listed(browser) == rising[::-1][:15]
+    browser.click("#sort-E_GPa")
+    assert listed(browser) == rising[:15]
+    browser.click("#next")
+    assert listed(browser) == rising[15:30]
+    browser.click("#sort-name")
+    assert listed(browser) == sorted(dataset(alloys, "--all"))[:15]
+
+
+def test_filtering(browser, alloys):
+    visit(browser, report(alloys))
+    rows = dataset(alloys, "--all")
+    for query, holds in {
+        "W Mo -Re": lambda row: re.fullmatch("(?!.*Re).*Mo.*W.*", row["name"]),
+        "W3Ta": lambda row: row["name"] == "TaW3",
+        "e > 300 density<=15": lambda row: (row["E_GPa"] or 0) > 300 and row["density_g_cm3"] <= 15,
+        "dH<-9": lambda row: row["dH_kJ_mol"] < -9,
+        "delta": lambda row: "delta" in row["rejected_by"],
+        "A3B Nb": lambda row: row["prototype"] == "A3B" and "Nb" in row["name"],
+    }.items():
+        browser.type("#search", query)
+        expected = {name for name, row in rows.items() if holds(row)}
+        assert expected and browser.each("#tally") == [f"{len(expected)} of {len(rows)}"], query
+        assert set(listed(browser)) | set(marks(browser, "property-map")) <= expected
+    browser.type("#search", "stiffness>3")
+    assert "No column" in browser.each("#tally")[0] and listed(browser) == []
+    browser.type("#search", "")
+    browser.click("#state [value=rejected]")
+    assert browser.each("#tally") == [f"{status_of(alloys)['rejected']} of {len(rows)}"]
+    assert browser.messages() == []
+
+
+def test_points_lie_where_the_axes_say(browser, alloys):
+    visit(browser, report(alloys))
+    browser.click("#map-x [value=B_GPa]")
+    browser.click("#map-y [value=Hv_GPa]")
+    rows, points = dataset(alloys), marks(browser, "property-map")
+    assert set(points) == {name for name, row in rows.items() if row["Hv_GPa"] is not None}
+    centres = """[node.dataset.name, node.getBBox().x + node.getBBox().width / 2]"""
+    ticks = browser.each(
+        "#map text[text-anchor=middle][x]", "[node.textContent, node.x.baseVal[0].value]"
+    )
+    ticks = [(x, float(text)) for text, x in ticks if text.isdigit()]
+    slope, intercept = statistics.linear_regression(*zip(*ticks, strict=True))
+    for name, x in browser.each("#map path[data-name]", centres):
+        assert slope * x + intercept == pytest.approx(rows[name]["B_GPa"], abs=0.1)
+    hardness = [rows[name]["Hv_GPa"] for name in points]
+    assert statistics.correlation(hardness, [y for _, y in points.values()]) < -0.999
+
+
+def test_the_heat_map_agrees_with_the_dataset(browser, alloys):
+    visit(browser, report(alloys))
+    rows = [row for row in dataset(alloys).values() if set(row["flags"]) <= {"unassessed"}]
+    columns = ([row[field] for row in rows] for field in ("volume_A3_per_atom", "B_GPa"))
+    cells = browser.each("[data-figure=pearson] rect + text[fill]")
+    assert len(cells) == 12 * 12
+    shown = float(cells[1 * 12 + 7].replace("−", "-"))
+    assert shown == pytest.approx(statistics.correlation(*columns), abs=0.005)
+
+
+def test_the_detail_view(browser, alloys):
+    visit(browser, report(alloys))
+    row = dataset(alloys)["HfNb"]
+    browser.click("#rows [data-name=HfNb] button")
+    assert browser.each("#detail[open] h2") == ["HfNb"]
+    tensor = [float(cell.replace("−", "-")) for cell in browser.each("#tensor td")]
+    assert tensor == pytest.approx(sum(row["C_GPa"], []), abs=0.051)
+    assert {"BCC_A2", "HCP_A3", "LIQUID", "Temperature (K)"} <= set(browser.each("#detail text"))
+    browser.click("#close")
+    assert browser.each("#detail[open]") == []
+
+    browser.type("#search", "Ta1W3")
+    browser.click("#map [data-name]")
+    assert browser.each("#detail[open] h2") == ["TaW3"]
+    assert browser.messages() == []
+
+
+def test_a_saved_figure_stands_alone(browser, alloys):
+    visit(browser, report(alloys))
+    browser.click("[data-figure=transition] .save")
+    figure = ElementTree.fromstring(browser.downloaded("transition.svg"))
+    assert (figure.tag, figure.get("width")) == ("{http://www.w3.org/2000/svg}svg", "86.0mm")
+    assert "Melting temperature Tm (K)" in "".join(figure.itertext())
+    single = [row for row in dataset(alloys).values() if row["lowest_single_bcc_K"]]
+    assert len(figure.findall(".//*[@data-name]")) == len(single)
+    browser.click("#methods .save")
+    assert "[1] Guo and Liu" in browser.downloaded("methods.txt")
+    assert browser.messages() == []
+
+
+def test_the_methods_tell_what_was_done(alloys):
+    (written,) = records("report", alloys, "-o", alloys.parent / "report.html")
+    text, status = written["methods"], status_of(alloys)
+    assert run("--version").stdout.strip() in text
+    assert "not DFT" in text and "density functional" not in text and "not finished" not in text
+    assert f"{status['passed_screening']} passed" in text and "δ ≤ 6.6 %" in text
+    assert "of 8 to 36 atoms" in text and "±1 %" in text
+    cited = [int(number) for number in re.findall(r"\[(\d+)\]", text)]
+    assert cited == list(range(1, len(written["references"]) + 1))
+
+
+def test_a_vasp_campaign_names_vasp_and_keeps_the_site_to_itself(browser, tmp_path):
+    workflow = (
+        "candidates: {formulas: [MoNb]}\ncalphad: {engine: none}\nelastic: {engine: vasp}\n"
+        "executor: {setup: [export LICENCE=hidden-key]}\n"
+    )
+    submit(tmp_path / "c", workflow + vasp_section(tmp_path, incar={"ENCUT": 450}))
+    visit(browser, file := report(tmp_path / "c"))
+    text = browser.each("#paragraph")[0]
+    assert "density functional theory in VASP" in text and re.search("ENCUT ?= ?450", text)
+    assert "CALPHAD" not in text + "".join(browser.each("[data-figure=funnel] text"))
+    assert "Kresse" in browser.each("#references")[0]
+    assert "hidden-key" not in file.read_text()
+
+
+def test_predictions_do_not_pass_for_results(browser, tmp_path):
+    submit(tmp_path / "c", ALLOYS + "strategy: active\nactive: {max_alloys: 16}\n")
+    visit(browser, report(tmp_path / "c"))
+    predicted = {name for name, row in dataset(tmp_path / "c").items() if row["predicted"]}
+    assert predicted and not predicted & set(marks(browser, "mixtures-B_GPa"))
+    assert not predicted & set(
+        browser.each("#map [data-name]:not([fill=none])", "node.dataset.name")
+    )
+    assert f"a further {len(predicted)} alloys were not calculated" in browser.each("#paragraph")[0]
+
+
+def test_markup_in_a_name_or_a_log_stays_text(browser, tmp_path):
+    said = f"</script>{MARKUP}"
+    program = tmp_path / "program.py"
+    program.write_text(f"import os\nos.write(1, {said.encode()!r} + b'\\xff\\n')\nos._exit(3)\n")
+    workflow = "candidates: {formulas: [MoNb]}\nelastic: {engine: vasp}\nexecutor: {retries: 0}\n"
+    vasp = vasp_section(tmp_path, command=[sys.executable, str(program)], max_repairs=0)
+    submit(tmp_path / MARKUP, workflow + vasp, status=1)
+    visit(browser, report(tmp_path / MARKUP))
+    assert browser.each("h1") == [MARKUP]
+    assert "--retry" in browser.each("#failures")[0]
+    browser.click("#failures .name")
+    assert said in browser.each("#story")[0]
+    assert browser.each("img") == [] and browser.value("document.title").startswith(MARKUP)
+    assert browser.messages() == []
+
+
+@pytest.mark.parametrize(
+    "workflow",
+    [
+        "candidates: {formulas: [CrZr]}",
+        "candidates: {formulas: [MoNb]}",
+        "candidates: {elements: [Cr, Mo, Zr]}\nscreening: {reject: false}\nelastic: {engine: none}",
+    ],
+)
+def test_campaigns_with_little_to_show(browser, tmp_path, workflow):
+    submit(tmp_path / "c", workflow)
+    visit(browser, report(tmp_path / "c"))
+    assert set(listed(browser)) == set(dataset(tmp_path / "c", "--all"))
+    assert not any(name.startswith("parity") for name in figures(browser))
+
+
+def test_a_campaign_that_has_computed_nothing_yet(browser, tmp_path):
+    submit(tmp_path / "c", ALLOYS + "budget: {core_hours: 1.0e-9}\n", status=None)
+    visit(browser, report(tmp_path / "c"))
+    assert browser.each("header .badge") == ["stopped"]
+    assert "budget" in browser.each(".notice")[0]
+    text = browser.each("#paragraph")[0]
+    assert "not finished" in text and "No elastic tensor has been calculated" in text
+
+
+def test_a_large_campaign_is_sampled_and_says_so(browser, alloys):
+    whole = data_of(report(alloys))
+    file = report(alloys, "--max-rows", 30)
+    part = data_of(file)
+    assert [row["state"] for row in part["rows"]].count("finished") == 27
+    assert len(part["rows"]) == len(part["analysis"]["pca"]["points"]) == 30
+    assert {row["prototype"] for row in part["rows"]} == {"AB", "A3B", "ABC"}
+    for name in ("pearson", "rules"):
+        assert part["analysis"][name] == whole["analysis"][name]
+    assert part["methods"] == whole["methods"]
+    visit(browser, file)
+    assert "a sample of 30 of the 98" in " ".join(browser.each(".notice")[0].split())
+
+
+def test_bad_requests_harm_nothing(alloys, tmp_path):
+    folder = shutil.copytree(alloys, tmp_path / "c")
+    assert "only an .html" in run("report", folder, "-o", folder / "campaign.db", status=2).stderr
+    assert "at least one" in run("report", folder, "--max-rows", 0, status=2).stderr
+    run("report", tmp_path, status=2)
+    (folder / "parity.json").write_text('{"C11_GPa": [')
+    assert "parity.json: this file is damaged" in run("report", folder, status=2).stderr
+    (folder / "parity.json").unlink()
+    assert run("report", folder).stdout == f"{folder}/report.html\n"
+
+
+@pytest.mark.long
+def test_the_whole_study_is_under_five_megabytes(browser, tmp_path):
+    submit(tmp_path / "c", "study: alloys")
+    visit(browser, file := report(tmp_path / "c"))
+    assert browser.each("#tally") == ["1,077 of 1,077"] and file.stat().st_size < 5e6
+
+
+def pyrochlores(keys):
+    weights = outside_data("potentials/nequix-oam-1-pft.nqx")
+    return f"study: pyrochlores\npyrochlores: {{{keys}}}\nnequix: {{weights: {weights}}}\n"
+
+
+def test_contours_enclose_what_lies_above_their_level(browser, tmp_path):
+    """A search over an invented hill is put into the page of a campaign that has not begun."""
+    submit(tmp_path / "c", pyrochlores("B: [Ti]") + "budget: {core_hours: 1.0e-9}\n", status=None)
+    visit(browser, file := report(tmp_path / "c"))
+    assert "Gd2Ti2O7" in browser.each("#rows .name")
+
+    grid = [(x, y) for x in range(-2, 3) for y in range(-2, 3)]
+    lines = [f"{x},{y},{1000 - 90 * (x - 0.5) ** 2 - 40 * y**2}\n" for x, y in grid]
+    (tmp_path / "hill.csv").write_text("radius_ratio,dX,Tc_K\n" + "".join(lines))
+    options = ("--target", "Tc_K", "--features", "radius_ratio,dX", "--splits", 10)
+    run("search-features", tmp_path / "hill.csv", *options, "--plot-data", tmp_path / "plot.json")
+    search = json.loads((tmp_path / "plot.json").read_text())
+    data = data_of(file) | {"models": [{"family": "all", "search": search, **search["subsets"][0]}]}
+    file.write_text(DATA.sub(lambda _: json.dumps(data), file.read_text()))
+    visit(browser, file)
+    assert figures(browser) >= {"search-all", "parity-all", "contour-all"}
+    beneath = """[...node.ownerSVGElement.querySelectorAll("[fill-rule]")].findLast((band) =>
+        band.isPointInFill({x: node.cx.baseVal.value, y: node.cy.baseVal.value}))"""
+    agrees = f"{beneath}?.getAttribute('fill') === node.getAttribute('fill')"
+    inner = zip(grid, browser.each("[data-figure=contour-all] circle", agrees), strict=True)
+    assert [same for (x, y), same in inner if abs(x) < 2 and abs(y) < 2] == [True] * 9
+
+
+@pytest.mark.long
+def test_a_pyrochlore_campaign_has_every_figure(browser, tmp_path):
+    sites = "La Nd Sm Gd Dy Er Yb Lu".split()
+    invented = "".join(f"{a}2Zr2O7,{900 - 80 * n}\n" for n, a in enumerate(sites))
+    (tmp_path / "tc.csv").write_text("formula,Tc_K\n" + invented)
+    keys = f"A: {sites}, B: [Zr], disordered_cells: 1, amorphous: none, tc_table: tc.csv"
+    submit(tmp_path / "c", pyrochlores(keys), timeout=3000)
+    visit(browser, report(tmp_path / "c"))
+    assert figures(browser) >= {"search-all", "parity-all", "contour-all", "contour-Zr"}
+    points = marks(browser, "radius-E_disorder_eV")
+    by_radius = sorted(points, key=points.get, reverse=True)
+    assert [dataset(tmp_path / "c")[name]["A"] for name in by_radius] == sites
+    text = browser.each("#paragraph")[0]
+    assert "Nequix" in text and "not DFT" in text and "amorphous state" not in text
