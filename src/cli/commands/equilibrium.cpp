@@ -1,5 +1,7 @@
 #include "hteflow/calphad/equilibrium.hpp"
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -33,41 +35,43 @@ std::vector<double> temperatures_of(const std::string& text) {
   return result;
 }
 
-Json by_element(const chem::Composition& alloy, const std::vector<double>& values) {
-  Json result = Json::object();
-  result.get_ref<Json::object_t&>().reserve(values.size());
-  for (std::size_t e = 0; e < values.size(); ++e) result[alloy.parts()[e].element] = values[e];
-  return result;
+void append_by_element(std::string& line, const chem::Composition& alloy,
+                       const std::vector<double>& values) {
+  for (std::size_t e = 0; e < values.size(); ++e) {
+    line += fmt::format(FMT_COMPILE("{}\"{}\":{}"), e == 0 ? '{' : ',', alloy.parts()[e].element,
+                        values[e]);
+  }
+  line += '}';
 }
 
 /// Only for a phase whose composition does not tell how its sublattices are filled.
-void add_site_fractions(const calphad::StablePhase& phase, Json& record) {
+void append_site_fractions(std::string& line, const calphad::StablePhase& phase) {
   const auto inner = [](const calphad::SiteFraction& site) {
     return site.sublattice > 0 && site.species != "VA";
   };
   if (std::ranges::none_of(phase.sites, inner)) return;
-  record["model"] = phase.model;
-  Json& sublattices = record["site_fractions"];
+  Json sublattices;
   for (const auto& site : phase.sites) sublattices[site.sublattice][site.species] = site.fraction;
+  line += fmt::format(R"(,"model":{},"site_fractions":{})", dump(phase.model), dump(sublattices));
 }
 
-Json equilibrium_record(const chem::Composition& alloy, const calphad::Equilibrium& found) {
-  Json record = Json::object();
-  record.get_ref<Json::object_t&>().reserve(8);
-  record["formula"] = alloy.formula();
-  record["T_K"] = found.T_K;
-  record["G_J_per_mol"] = found.G_J_per_mol;
-  record["chemical_potentials_J_per_mol"] = by_element(alloy, found.mu_J_per_mol);
-  Json& phases = record["phases"];
+/// Written directly, as building a Json value takes about as long as solving a binary alloy.
+/// `opening` is the object up to the first member that varies.
+std::string equilibrium_json(const std::string& opening, const chem::Composition& alloy,
+                             const calphad::Equilibrium& found) {
+  std::string line =
+      fmt::format(FMT_COMPILE(R"({},"T_K":{},"G_J_per_mol":{},"chemical_potentials_J_per_mol":)"),
+                  opening, found.T_K, found.G_J_per_mol);
+  append_by_element(line, alloy, found.mu_J_per_mol);
+  std::string_view separator = R"(,"phases":[)";
   for (const auto& phase : found.phases) {
-    Json& entry = phases.emplace_back(Json::object());
-    entry.get_ref<Json::object_t&>().reserve(4);
-    entry["name"] = phase.name;
-    entry["fraction"] = phase.fraction;
-    entry["composition"] = by_element(alloy, phase.composition);
-    add_site_fractions(phase, entry);
+    line += fmt::format(FMT_COMPILE(R"({}{{"name":{},"fraction":{},"composition":)"),
+                        std::exchange(separator, ","), dump(phase.name), phase.fraction);
+    append_by_element(line, alloy, phase.composition);
+    append_site_fractions(line, phase);
+    line += '}';
   }
-  return record;
+  return line + "]}\n";
 }
 
 std::string equilibrium_text(const chem::Composition& alloy, const calphad::Equilibrium& found) {
@@ -114,18 +118,15 @@ class Equilibrium : public Subcommand {
       Output::note(fmt::format("{} is unassessed: the database lacks {}", alloy.formula(),
                                join(unassessed, ", ")));
     }
+    const std::string opening =
+        fmt::format(R"({{"formula":"{}","unassessed_pairs":{})", alloy.formula(), dump(unassessed));
     bool certified = true;
     std::string text;
     for (const double T_K : temperatures) {
       try {
         const auto found = solver.at(T_K);
-        if (output.json()) {
-          Json record = equilibrium_record(alloy, found);
-          record["unassessed_pairs"] = unassessed;
-          text.append(dump(record)).append("\n");
-        } else {
-          text += equilibrium_text(alloy, found);
-        }
+        text += output.json() ? equilibrium_json(opening, alloy, found)
+                              : equilibrium_text(alloy, found);
       } catch (const Failure& failure) {
         Output::note(failure.what());
         certified = false;
