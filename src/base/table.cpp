@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 #include "hteflow/base/text.hpp"
@@ -17,7 +18,8 @@ namespace {
 using CsvRow = Table::Row;
 
 constexpr std::size_t kMaxTableBytes = std::size_t{256} << 20;
-constexpr std::size_t kMaxTableColumns = 10'000;
+constexpr std::size_t kMaxTableColumns = 2000;
+constexpr std::size_t kMaxTableCells = 50'000'000;
 constexpr std::size_t kRowsSearchedForHeader = 200;
 constexpr std::string_view kFormulaStarts = "=+-@\t\r";
 
@@ -60,6 +62,7 @@ class CsvScanner {
         row.cells.push_back(cell());
       } while (at_ < text_.size() && text_[at_++] == separator_);
       ++line_;
+      row.width = row.cells.size();
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
       if (!row.cells.empty() && !row.cells[0].starts_with("```")) rows.push_back(std::move(row));
     }
@@ -183,9 +186,10 @@ bool looks_numeric(std::string_view cell) {
 bool is_units_row(const CsvRow& row, const CsvRow& next) {
   for (std::size_t i = 0; i < row.cells.size(); ++i) {
     const std::string& cell = row.cells[i];
-    if (cell.empty() || cell == "-" || cell.ends_with(']')) continue;
-    if (looks_numeric(cell) || !(looks_numeric(next.cells[i]) || next.cells[i].empty()))
-      return false;
+    const bool bracketed = cell.ends_with(']') || (cell.starts_with('(') && cell.ends_with(')'));
+    if (cell.empty() || cell == "-" || bracketed) continue;
+    const std::string_view below = split(next.cells[i], ' ')[0];
+    if (looks_numeric(cell) || !(looks_numeric(below) || below.empty())) return false;
   }
   return true;
 }
@@ -256,9 +260,16 @@ Table::Table(std::string_view text, std::string source, const std::vector<std::s
   }
   if (rows.empty()) throw InputError(Location{source_}, "the table is empty");
   columns_ = rows[header.row].cells;
-  if (columns_.size() > kMaxTableColumns) {
-    throw InputError(Location{source_}, "more than {} columns", kMaxTableColumns);
+  const std::size_t width = std::min(
+      rows[header.row].width, std::ranges::max(rows | std::views::transform([](const Row& row) {
+                                                 return row.cells.size();
+                                               })));
+  if (width > kMaxTableColumns || width * rows.size() > kMaxTableCells) {
+    throw InputError(Location{source_}, "a table may have at most {} columns and {} cells",
+                     kMaxTableColumns, kMaxTableCells);
   }
+  // A spreadsheet pads the header above columns that have no name.
+  columns_.resize(width);
   for (const std::string& name : required) column(name);
   take_rows(std::move(rows), header.row);
 
@@ -277,7 +288,7 @@ void Table::take_rows(std::vector<Row> rows, std::size_t header) {
     Row& row = rows[i];
     const bool comment =
         row.cells[0].starts_with("# ") || (row.cells[0].starts_with('#') && row.cells.size() == 1);
-    if (comment || row.cells == columns_) continue;
+    if (comment || row.cells == rows[header].cells) continue;
     if (row.cells.size() > columns_.size()) {
       throw InputError(Location{source_, row.line},
                        "{} cells under a header of {}; quote any cell that holds the separator",

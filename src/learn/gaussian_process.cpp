@@ -176,11 +176,14 @@ class GaussianProcess : public Regressor {
       sample.resize(kRowsForVariances);
     }
     VarianceSearch search(inputs_.subset(sample));
+    Vector first_errors;
     for (int round = 0;; ++round) {
       variances_ = search.run(rows_of(y_, sample), rows_of(slack_, sample));
       const Matrix whitener = condition();
+      // Later rounds have quietened the neighbours that disagree with a row, which flatters it.
+      if (round == 0) first_errors = leave_out(whitener).mean;
       if (round == kOutlierRounds) {
-        calibrate(whitener);
+        calibrate(first_errors, leave_out(whitener).variance);
         break;
       }
       // Each row's residual and variance, had it been left out.
@@ -266,12 +269,12 @@ class GaussianProcess : public Regressor {
   }
 
   /// Repeats of a composition are left out together, or they would vouch for each other.
-  void calibrate(const Matrix& whitener) {
+  Prediction leave_out(const Matrix& whitener) const {
     std::map<std::vector<double>, Indices> repeats;
     const Index width = inputs_.elements > 0 ? inputs_.elements : inputs_.x.cols();
     for (Index i = 0; i < y_.size(); ++i)
       repeats[to_list(inputs_.x.row(i).head(width).transpose())].push_back(i);
-    left_out_ = {Matrix(y_.size(), 1), Matrix(y_.size(), 1)};
+    Prediction left_out{Matrix(y_.size(), 1), Matrix(y_.size(), 1)};
     for (const auto& [position, rows] : repeats) {
       const Matrix part = columns_of(whitener, rows);
       Matrix precision = part.transpose() * part;
@@ -279,19 +282,21 @@ class GaussianProcess : public Regressor {
           Matrix::Identity(part.cols(), part.cols()));
       const Vector errors = covariance * rows_of(weights_, rows);
       for (Index i = 0; i < errors.size(); ++i) {
-        left_out_.mean(rows[i]) = errors[i];
-        left_out_.variance(rows[i]) =
+        left_out.mean(rows[i]) = errors[i];
+        left_out.variance(rows[i]) =
             std::max(covariance(i, i) - slack_[rows[i]], variances_[Kernel::kNoise]);
       }
     }
     // The variances were fitted to these very rows; Akaike's final prediction error allows for
     // that.
     const auto fitted = std::ranges::count_if(variances_, [](double value) { return value > 0; });
-    left_out_.mean *= std::sqrt(1 + 2.0 * fitted / repeats.size());
-    inflation_ = std::pow(
-        deviation_for_coverage(left_out_.mean.cwiseQuotient(left_out_.variance.cwiseSqrt())), 2);
-    left_out_.mean *= scale_;
-    left_out_.variance *= inflation_ * scale_ * scale_;
+    left_out.mean *= std::sqrt(1 + 2.0 * fitted / repeats.size());
+    return left_out;
+  }
+
+  void calibrate(const Vector& errors, const Vector& variances) {
+    inflation_ = std::pow(deviation_for_coverage(errors.cwiseQuotient(variances.cwiseSqrt())), 2);
+    left_out_ = {errors * scale_, variances * (inflation_ * scale_ * scale_)};
   }
 
   /// Forms the posterior and returns the inverse Cholesky factor.

@@ -220,7 +220,7 @@ void add_score(const Block& block, const Pooled& pooled, Index column, const Tra
       training.notes.push_back(text);
   };
   if (!data.left_out.empty())
-    note(fmt::format("{}: left out {}", data.target, data.explain_left_out()));
+    note(fmt::format("{} rows used; left out {}", data.rows.size(), data.explain_left_out()));
   if (!block.space.elements().empty() && !block.space.has_descriptors()) {
     note("the element tables do not cover every alloy, so only atomic fractions describe them");
   }

@@ -22,6 +22,7 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
       "Results, 2024\n\nName,,Elastic\nformula,note,C11 [GPa]\nMoNb,\"a,\nb\",-1.5\n\nTaW,,1200\n",
       "sep=|\nC11_GPa|formula|\n -1.5 | \"MoNb\" |\n\"1,200.0\"|TaW|\n",
       "formula,C11\n,GPa\nMoNb,-1.5 GPa\n# checked\nTaW,1200\nTotal,1198.5\n",
+      "formula,C11_GPa,,\nMoNb,-1.5,check this,\nTaW,1200,,\n",
       "formula;C11_GPa\nMoNb;-1,5\nTaW;1.200\n"};
   for (const std::string& text : texts) {
     SCOPED_TRACE(text);

@@ -42,6 +42,7 @@ class Table {
   struct Row {
     std::size_t line = 0;
     std::vector<std::string> cells;
+    std::size_t width = 0;  ///< with the empty cells at its end
   };
 
  private:

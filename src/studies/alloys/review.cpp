@@ -219,7 +219,7 @@ void validate_review(const Settings& settings) {
       settings.reject("learning.targets", fmt::format("'{}' is named twice", target));
     if (std::ranges::count(known, target) == 0) {
       settings.reject("learning.targets",
-                      fmt::format("cannot learn '{}'{}", target, did_you_mean(target, known)));
+                      fmt::format("'{}' is none of {}", target, join(known, ", ")));
     }
   }
   if (holds_candidates(settings) && settings.text("elastic.engine") == "none") {
