@@ -142,16 +142,20 @@ class VarianceSearch {
   Vector logs_;
 };
 
+/// kPanelRows rows of a lower triangular matrix, column by column, each on whole cache lines.
+struct alignas(64) PanelColumn : std::array<double, kPanelRows> {};
+using Panel = std::vector<PanelColumn>;
+
 /// |W k|^2 for each column k of `columns`. This is nearly all the work of a prediction, and Eigen's
 /// products are tied to the portable instruction set. `panels` holds W in strips of kPanelRows.
-HTEFLOW_DISPATCH void explained_variances(const std::vector<Matrix>& panels, const Matrix& columns,
+HTEFLOW_DISPATCH void explained_variances(const std::vector<Panel>& panels, const Matrix& columns,
                                           Index count, double* sums) {
-  for (const Matrix& panel : panels) {
+  for (const Panel& panel : panels) {
     for (Index first = 0; first < count; first += kQueriesInRegisters) {
       std::array<std::array<double, kPanelRows>, kQueriesInRegisters> products{};
       const double* k = columns.data() + first * columns.rows();
-      for (Index j = 0; j < panel.cols(); ++j) {
-        const double* w = panel.data() + j * kPanelRows;
+      for (Index j = 0; j < std::ssize(panel); ++j) {
+        const double* w = panel[j].data();
 #pragma GCC unroll 4
         for (Index q = 0; q < kQueriesInRegisters; ++q) {
           const double value = k[q * columns.rows() + j];
@@ -309,8 +313,9 @@ class GaussianProcess : public Regressor {
     panels_.clear();
     for (Index first = 0; first < y_.size(); first += kPanelRows) {
       const Index height = std::min(kPanelRows, y_.size() - first);
-      panels_.emplace_back(Matrix::Zero(kPanelRows, first + height)).topRows(height) =
-          whitener->block(first, 0, height, first + height);
+      Panel& panel = panels_.emplace_back(first + height);
+      for (Index j = 0; j < first + height; ++j)
+        std::copy_n(&(*whitener)(first, j), height, panel[j].begin());
     }
     return std::move(*whitener);
   }
@@ -324,7 +329,7 @@ class GaussianProcess : public Regressor {
   double scale_ = 1;
   double inflation_ = 1;  ///< of variances, so that 90 % intervals hold 90 % of left-out rows
   Vector weights_;
-  std::vector<Matrix> panels_;
+  std::vector<Panel> panels_;
   Prediction left_out_;
 };
 

@@ -34,9 +34,9 @@ std::string sealed(std::string_view body) {
 
 Json model_part(const std::vector<std::string>& targets, const Spec& spec,
                 const FeatureSpace& space, const Regressor& regressor, const Matrix& residuals) {
-  std::vector<double> deviations;
+  std::vector<double> deviations(residuals.cols());
   for (Index i = 0; i < residuals.cols(); ++i)
-    deviations.push_back(deviation_for_coverage(residuals.col(i)));
+    deviations[i] = deviation_for_coverage(residuals.col(i));
   const double correlation =
       residuals.leftCols(1).col(0).normalized().dot(residuals.rightCols(1).col(0).normalized());
   return {{"targets", targets},           {"model", spec.model},        {"settings", spec.settings},

@@ -40,18 +40,16 @@ Matrix load_matrix(const Json& saved, Index rows, Index columns);
 Vector load_vector(const Json& saved, Index size);
 void require_intact(bool condition);
 
-/// exp(-x) for x >= 0 to 1e-15. Unlike std::exp, a loop over it is vectorised.
+/// exp(-x) for x >= 0 to 1e-14. Unlike std::exp, a loop over it is vectorised.
 inline double exp_negative(double x) {
   constexpr double kRounder = 0x1.8p52;
-  constexpr double kLn2High = 6.93147180369123816490e-01;
-  constexpr double kLn2Low = 1.90821492927058770002e-10;
   // The cap keeps the 16th power of the result clear of subnormal numbers, which are slow. It is
   // applied to the bits because a floating-point comparison would stop the vectoriser.
   x = std::bit_cast<double>(
       std::min(std::bit_cast<std::int64_t>(x), std::bit_cast<std::int64_t>(40.0)));
   const double shifted = kRounder - x * std::numbers::log2e;
   const double power = shifted - kRounder;
-  const double r = (-x - power * kLn2High) - power * kLn2Low;
+  const double r = -x - power * std::numbers::ln2;
   // 12! times the Taylor series, as two chains of even and odd terms that run side by side.
   double even = 1;
   double odd = 0;

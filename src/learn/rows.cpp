@@ -181,7 +181,7 @@ std::optional<std::string> doubt_about(const Json& row, const std::string& field
       flags += (flag.is_string() ? flag.get<std::string>() : dump(flag)) + ";";
   }
   for (const std::string_view part : split(flags, ';')) {
-    const std::string flag = to_lower(trim(part));
+    std::string flag = to_lower(trim(part));
     if (!flag.empty() && flag != "[]" &&
         flag.starts_with("unassessed") == comes_from_calphad(field))
       return flag;

@@ -27,8 +27,8 @@ double root_mean_square(const Vector& values) {
 }
 
 std::vector<Subset> all_subsets(Index features, Index largest) {
-  std::vector<Subset> subsets;
-  for (Index i = 0; i < features; ++i) subsets.push_back({{i}});
+  std::vector<Subset> subsets(features);
+  for (Index i = 0; i < features; ++i) subsets[i].columns = {i};
   for (std::size_t i = 0; i < subsets.size(); ++i) {
     const Indices columns = subsets[i].columns;
     for (Index next = columns.back() + 1; next < features && std::ssize(columns) < largest;

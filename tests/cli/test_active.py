@@ -1,4 +1,4 @@
-"""The last stage of an alloy campaign: training, active campaigns, and suggestions as candidates."""
+"""The last stage of an alloy campaign: training, active campaigns and suggested candidates."""
 
 import pytest
 from product import dataset, records, run, status_of, submit
