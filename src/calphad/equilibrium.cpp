@@ -130,7 +130,7 @@ class Solver::State {
   /// Equilibrates the present sets, and adds what lies below their plane until nothing does.
   bool settle() {
     for (int round = 0; round < kMaxAdditions; ++round) {
-      if (!newton_.equilibrate(sets_, mu_) || !consistent()) return false;
+      if (!newton_.equilibrate(sets_, mu_) || !on_one_plane()) return false;
       search(mu_, sets_);
       if (below_.empty()) return true;
       sets_.insert(sets_.end(), below_.begin(), below_.end());
@@ -139,16 +139,12 @@ class Solver::State {
   }
 
   /// Checks Newton's answer from the energies themselves.
-  bool consistent() const {
-    PerElement left = overall_;
-    for (const CompositionSet& set : sets_) {
-      if (set.amount == 0) continue;
-      const PerElement atoms = set.model->atoms(set.y);
-      const bool on_plane = std::abs(set.height(mu_)) < kDrivingForceTolerance * total(atoms);
-      if (!on_plane || set.model->evaporated(set.y)) return false;
-      for (std::size_t e = 0; e < elements_; ++e) left[e] -= set.amount * atoms[e];
-    }
-    return std::ranges::all_of(left, [](double each) { return std::abs(each) < 1e-8; });
+  bool on_one_plane() const {
+    return std::ranges::all_of(sets_, [&](const CompositionSet& set) {
+      if (set.amount == 0) return true;
+      const double tolerance = kDrivingForceTolerance * total(set.model->atoms(set.y));
+      return std::abs(set.height(mu_)) < tolerance && !set.model->evaporated(set.y);
+    });
   }
 
   /// Column generation: the hull of all states seen so far can only fall, and closes in on the

@@ -210,9 +210,18 @@ bool Newton::equilibrate(std::vector<CompositionSet>& sets, PerElement& mu) {
     for (std::size_t e = 0; e < elements_; ++e) mu[e] += share * change_[e];
     if (!std::isfinite(total(mu))) return false;
     // Beside a nearly perfect compound mu still moves when the site fractions hardly do.
-    if (share == 1 && moved < tolerance_ && moved * spread < 1e-9) return true;
+    if (share == 1 && moved < tolerance_ && moved * spread < 1e-9 && balanced(sets)) return true;
   }
   return false;
+}
+
+bool Newton::balanced(const std::vector<CompositionSet>& sets) const {
+  PerElement left = overall_;
+  for (const CompositionSet& set : sets) {
+    const PerElement atoms = set.model->atoms(set.y);
+    for (std::size_t e = 0; e < elements_; ++e) left[e] -= set.amount * atoms[e];
+  }
+  return std::ranges::all_of(left, [](double each) { return std::abs(each) < 1e-8; });
 }
 
 void Newton::expand_and_merge(std::vector<CompositionSet>& sets, const PerElement& mu) {

@@ -69,10 +69,12 @@ class Newton {
   double descend(CompositionSet& set, const PerElement& mu);
 
   /// Brings `sets` and `mu` to equilibrium among themselves. Sets that are not needed stay, with no
-  /// amount, and sets that meet become one. False if that did not converge.
+  /// amount, and sets that meet become one. True once they add up to the overall composition and no
+  /// longer move.
   bool equilibrate(std::vector<CompositionSet>& sets, PerElement& mu);
 
  private:
+  bool balanced(const std::vector<CompositionSet>& sets) const;
   void expand_and_merge(std::vector<CompositionSet>& sets, const PerElement& mu);
   bool choose_amounts(const std::vector<CompositionSet>& sets);
   void solve_active(const std::vector<CompositionSet>& sets);

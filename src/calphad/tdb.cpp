@@ -92,24 +92,32 @@ class TdbReader {
   void apply(Keyword keyword, std::string_view body) {
     switch (keyword) {
       case Keyword::element:
-        return element(body);
+        element(body);
+        break;
       case Keyword::species:
-        return species(body);
+        species(body);
+        break;
       case Keyword::function:
-        return function(body);
+        function(body);
+        break;
       case Keyword::phase:
-        return phase(body);
+        phase(body);
+        break;
       case Keyword::constituent:
       case Keyword::add_constituent:
-        return constituents(body, keyword == Keyword::add_constituent);
+        constituents(body, keyword == Keyword::add_constituent);
+        break;
       case Keyword::parameter:
-        return parameter(body);
+        parameter(body);
+        break;
       case Keyword::type_definition:
-        return apply_type_definition(tdb_, body, where_.line);
+        apply_type_definition(tdb_, body, where_.line);
+        break;
       case Keyword::default_command:
-        return apply_default_command(tdb_, body);
+        apply_default_command(tdb_, body);
+        break;
       default:
-        return;
+        break;
     }
   }
 
@@ -307,7 +315,10 @@ class TdbReader {
 
     const std::string_view name = before(body.substr(open + 1), ",:&");
     Phase* const owner = find_phase(name);
-    if (!owner) return note_fault(fmt::format("phase {} is not declared", name), name, result);
+    if (!owner) {
+      note_fault(fmt::format("phase {} is not declared", name), name, result);
+      return;
+    }
     // Neutral species of an ionic liquid are written without their cation sublattice.
     if (owner->kind == 'Y') return;
     if (is_left_over(result.constituents)) return;

@@ -60,6 +60,14 @@ TEST(Solver, SolvesALineCompoundAtItsOwnComposition) {
               testing::HasSubstr("no mixture of the selected phases"));
 }
 
+TEST(Solver, CertifiesNearlyPerfectCompounds) {
+  for (const char* formula : {"Cr2Zr", "Cr3Hf", "Cr2NbZr", "HfMo2Ti", "ReVZr"}) {
+    for (int T_K = 200; T_K <= 450; T_K += 10) {
+      EXPECT_NO_THROW(Solver(Database::builtin(), Composition::parse(formula)).at(T_K)) << formula;
+    }
+  }
+}
+
 TEST(Solver, MeltsAndTransformsTheElementsWhereSgteDoes) {
   const std::map<std::string, double> melting_K = {
       {"Cr", 2180}, {"Hf", 2506}, {"Mo", 2896}, {"Nb", 2750}, {"Re", 3458},

@@ -4,7 +4,7 @@ import csv
 from collections import defaultdict
 
 import pytest
-from product import ROOT, outside_data, records, run
+from product import ROOT, dataset, outside_data, records, run, submit
 
 DATA = ROOT / "tests" / "data" / "calphad"
 
@@ -108,3 +108,17 @@ def test_stored_fractions_follow_the_equilibria():
 )
 def test_bad_input_names_its_cause(arguments, cause):
     assert cause in run(*arguments, status=2).stderr
+
+
+def test_a_campaign_takes_its_own_database_and_rule(tmp_path):
+    workflow = f"""
+study: alloys
+candidates: {{formulas: [MoNb]}}
+elastic: {{engine: none}}
+calphad: {{tdb: {DATA / "ordering.tdb"}, alone_K: 1000}}
+"""
+    submit(tmp_path / "c", workflow)
+    row = dataset(tmp_path / "c", "--all")["MoNb"]
+    assert (row["calphad_verdict"], row["reason"]) == ("fail", "not single BCC at 1000 K: BCC_B2")
+    run("resume", tmp_path / "c", "--wait", "--set", "calphad.without=BCC_B2")
+    assert dataset(tmp_path / "c")["MoNb"]["Tm_K"] == pytest.approx(3000, abs=0.1)

@@ -82,9 +82,15 @@ def test_a_hang_after_exit_loses_nothing(tmp_path):
     assert len(outputs(tmp_path / "c")) == 1
 
 
-def test_seats_limit_the_runs_at_once(tmp_path):
+@pytest.mark.parametrize("executor", ["local", pytest.param("slurm", marks=pytest.mark.long)])
+def test_seats_limit_the_runs_at_once(tmp_path, executor, request):
+    options = ["--set", f"executor.kind={executor}"]
+    if executor == "slurm":
+        request.getfixturevalue("slurm")()
+        options += ["--set", "executor.poll_s=0.5"]
     log = tmp_path / "seats"
-    submit(tmp_path / "c", workflow(ALLOYS[:3], faults={"TC_SEAT_LOG": log}, seats=1))
+    submit(tmp_path / "c", workflow(ALLOYS[:3], faults={"TC_SEAT_LOG": log}, seats=1), *options)
+    assert_built_in_verdicts(tmp_path / "c", ALLOYS[:3])
     assert max(accumulate(1 if mark == "+" else -1 for mark in log.read_text())) == 1
 
 
@@ -101,6 +107,14 @@ def test_an_alloy_without_sound_points_fails_with_the_cause(tmp_path, settings, 
     row = dataset(tmp_path / "c", "--all")["CrW"]
     assert (row["state"], row["Tm_K"]) == ("failed", None)
     assert cause in row["reason"]
+
+
+def test_a_missing_licence_blames_no_alloy(tmp_path):
+    done = submit(tmp_path / "c", workflow(["CrW"], faults={"TC_NO_LICENCE": 1}), status=None)
+    assert "No licence is available" in done.stdout + done.stderr
+    assert dataset(tmp_path / "c", "--all")["CrW"]["state"] != "failed"
+    run("resume", tmp_path / "c", "--wait", "--set", "thermocalc.environment.TC_NO_LICENCE=no")
+    assert_built_in_verdicts(tmp_path / "c", ["CrW"])
 
 
 def test_doctor_runs_the_known_case(tmp_path):
