@@ -3,8 +3,8 @@
 #   scripts/install-espresso
 #   hteflow submit workflows/laptop-espresso.yaml --dir campaigns/espresso --wait
 #
-# Adding MoW or MoNb gives the ordered B2 cell of two atoms, not a random alloy, and takes some
-# minutes each. Cells of 8 atoms take hours.
+# A binary such as MoW gets two atoms here. That is an ordered cell, not a random alloy, and takes
+# minutes with kpoint_density: 1000. Cells of 8 atoms take hours.
 study: alloys
 
 candidates:

@@ -28,6 +28,9 @@ vasp:
 
 executor:
   kind: slurm
+  cores: 16
+  cores_from_atoms: {64: 64, 125: 128}
+  time: 12h
 
 budget:
   core_hours: 50000

@@ -19,6 +19,12 @@ vasp:
 
 executor:
   kind: slurm
+  # partition: cpu
+  # account: my-project
+  # modules: [vasp]
+  cores: 16
+  cores_from_atoms: {64: 64, 125: 128}
+  time: 12h
 
 # No job is submitted that could take the total past this. `resume --set` raises it.
 budget:

@@ -111,8 +111,8 @@ double estimate_core_seconds(Job job, int atoms, double kpoints, double cutoff_e
   if (job == Job::ions) steps = atoms <= 2 ? 1 : 8;
   if (job == Job::cell) steps = atoms <= 2 ? 3 : 12;
   if (job == Job::tensor) steps = 1 + 2 * (3 * n + 6);
-  // Fitted to pw.x on 1 to 8 atoms and to VASP on 48. Time reversal halves the mesh, and later
-  // steps start from the orbitals of the one before.
+  // Follows pw.x on 1 to 8 atoms without symmetry. Time reversal halves the mesh, and later steps
+  // start from the orbitals of the one before.
   const double solution =
       0.06 * n * n * (1 + n / 15) * std::ceil(kpoints / 2) * std::pow(cutoff_eV / 500, 1.5);
   return solution * (1 + 0.5 * std::max(steps - 1, 0.0));

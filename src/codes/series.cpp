@@ -1,5 +1,6 @@
 #include "hteflow/codes/series.hpp"
 
+#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 
@@ -160,12 +161,18 @@ std::optional<elastic::Relaxed> Series::relax(const elastic::Request& request) {
 
 std::optional<elastic::Measurement> Series::differentiate(const Structure& ideal,
                                                           const elastic::Options& options) {
-  const Structure turned = ideal.deformed(crystal::parent_axes(ideal).rotation);
+  const crystal::Axes axes = crystal::parent_axes(ideal);
+  const Structure turned = ideal.deformed(axes.rotation);
+  const bool free_shape = options.free_shape || axes.system == crystal::System::hexagonal;
   const auto reference =
-      relax({"reference", turned,
-             options.free_shape ? elastic::Freedom::cell : elastic::Freedom::volume});
+      relax({"reference", turned, free_shape ? elastic::Freedom::cell : elastic::Freedom::volume});
   if (!reference) return std::nullopt;
-  std::optional measurement = elastic::imported(reference->frame, {});
+  std::optional measurement = elastic::Measurement{reference->frame, {}, {axes.system}};
+  const Eigen::Matrix3d f = crystal::deformation(turned, reference->frame.structure);
+  Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> squared;
+  const Eigen::Array3d stretches =
+      squared.computeDirect(f.transpose() * f).eigenvalues().array().log() / 2;
+  measurement->shape_change = (stretches - stretches.mean()).abs().maxCoeff();
   measurement->rms_displacement_A =
       crystal::displacements(turned, reference->frame.structure).norm() / std::sqrt(ideal.size());
   const std::optional<Verdict> verdict =

@@ -21,7 +21,7 @@ std::string tags_text(const codes::Tags& tags) {
 }
 
 template <class Test>
-Check attempt_check(std::string name, const Test& test) {
+Check attempt_check(const std::string& name, const Test& test) {
   try {
     return {name, true, test()};
   } catch (const Error& error) {
