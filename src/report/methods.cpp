@@ -72,11 +72,8 @@ std::string model_in_words(const std::string& model) {
 
 class MethodsWriter {
  public:
-  MethodsWriter(const Json& status, const Json& settings, const Json& sources)
-      : status_(status),
-        settings_(settings),
-        sources_(sources),
-        summary_(status.at("summary").is_object() ? status.at("summary") : Json::object()) {}
+  MethodsWriter(const Json& status, const Json& settings, const Json& sources, const Json& models)
+      : status_(status), settings_(settings), sources_(sources), models_(models) {}
 
   Json write() {
     if (status_.at("state") != "finished")
@@ -237,7 +234,7 @@ class MethodsWriter {
     }
     // Targets that were learnt in the same way share a sentence.
     Json groups = Json::object();
-    for (const Json& score : summary_.value("scores", Json::array())) {
+    for (const Json& score : models_) {
       Json& group = groups[fmt::format(
           "{} on {}, scored out of sample over {}", model_in_words(score.at("model")),
           counted(score.at("rows"), "alloy"), prose(score.at("protocol")))];
@@ -280,29 +277,29 @@ class MethodsWriter {
           setting("melt.volume"), setting("melt.temperature_K"), setting("melt.hold_ps"),
           setting("melt.end_K"), setting("melt.quench_ps"), setting("melt.step_fs"));
     }
-    for (const Json& score : summary_.value("scores", Json::array())) {
-      say("Gaussian kernel ridge regression of the measured amorphization temperature Tc {} of {} "
-          "was "
-          "tried on every subset of two or more features; the chosen one, {}, has an RMSE of "
-          "{:.0f} K on the held-out splits that also chose it.",
-          prose(score.at("target")).substr(std::string_view("Tc_K ").size()),
-          counted(score.at("rows"), "compound"), prose(score.at("features")),
-          score.at("rmse").get<double>());
+    for (const Json& score : models_) {
+      const std::string family = score.at("family");
+      say("The measured amorphization temperatures of {}{} were fitted by Gaussian kernel ridge "
+          "regression on every subset of two or more features; the chosen one, {}, has an RMSE of "
+          "{:.0f} K, averaged over the held-out splits that also chose it.",
+          counted(score.at("rows"), "compound"), family == "all" ? "" : " with B = " + family,
+          prose(score.at("features")), score.at("rmse").get<double>());
     }
   }
 
   const Json& status_;
   const Json& settings_;
   const Json& sources_;
-  Json summary_;
+  const Json& models_;
   std::vector<std::string> sentences_;
   std::vector<std::string> references_;
 };
 
 }  // namespace
 
-Json methods_paragraph(const Json& status, const Json& settings, const Json& sources) {
-  return MethodsWriter(status, settings, sources).write();
+Json methods_paragraph(const Json& status, const Json& settings, const Json& sources,
+                       const Json& models) {
+  return MethodsWriter(status, settings, sources, models).write();
 }
 
 }  // namespace hteflow::report

@@ -31,11 +31,11 @@ class RowSample {
     // Each state first gets a tenth of the room, and the rest goes out in this order.
     constexpr std::array kStates{"finished", "failed", "open", "held", "rejected"};
     std::int64_t room = max_rows;
-    for (const int limit : {max_rows / 10, max_rows}) {
+    for (const std::int64_t limit : {max_rows / 10, max_rows}) {
       for (const char* state : kStates) {
         Share& share = shares_[state];
         share.total = status.at(state);
-        const auto more = std::min<std::int64_t>({share.total - share.wanted, room, limit});
+        const auto more = std::min({share.total - share.wanted, room, limit});
         share.wanted += more;
         room -= more;
       }
@@ -198,14 +198,15 @@ Json page_data(const campaign::Reader& campaign, int max_rows) {
     stories = failure_stories(campaign, status, rows);
   });
   const Json sources = seen.summary();
+  const Json models = scored_models(status, campaign.folder(), shown);
   Json data = {{"format", kPageFormat},
                {"version", HTEFLOW_VERSION},
                {"written_at", std::time(nullptr)},
                {"status", status},
                {"settings", scientific_settings(settings)},
                {"sources", sources},
-               {"methods", methods_paragraph(status, settings, sources)},
-               {"models", scored_models(status, campaign.folder(), shown)},
+               {"methods", methods_paragraph(status, settings, sources, models)},
+               {"models", models},
                {"stories", stories},
                {"analysis", nullptr},
                {"rows", nullptr}};

@@ -222,7 +222,7 @@ function mixturesPanels(mixtures, engine, source) {
 }
 
 /** Of a score with `mae`, `rmse` and perhaps `r2`. */
-function heldOutPanel(field, score, parity, actual) {
+function heldOutPanel(field, score, parity, actual, width) {
   const error = (value) => withUnit(field, significant(value));
   return parityPanel(
     parity.map((point) => ({ x: point.actual, y: point.predicted, name: point.formula })),
@@ -233,6 +233,7 @@ function heldOutPanel(field, score, parity, actual) {
       `RMSE ${error(score.rmse)}`,
       isNumber(score.r2) ? `*R*² = ${fixed(score.r2, 3)}` : "",
     ],
+    width,
   );
 }
 

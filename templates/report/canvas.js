@@ -118,7 +118,7 @@ class Canvas {
   constructor({
     width = COLUMN.width,
     height = 330,
-    left = 58,
+    left = 62,
     right = 14,
     bottom = 46,
     legend = [],
@@ -259,9 +259,9 @@ function scatter({ series, xLabel, yLabel, square = false, ...sheet }) {
 }
 
 /** A square panel of one set of values against another that they should equal. */
-function parityPanel(points, xLabel, yLabel, notes) {
+function parityPanel(points, xLabel, yLabel, notes, width = 300) {
   const series = [{ colour: COLOURS.blue, points }];
-  const canvas = scatter({ series, xLabel, yLabel, square: true, width: 300, height: 284 });
+  const canvas = scatter({ series, xLabel, yLabel, square: true, width, height: width - 20 });
   canvas?.guide(1);
   canvas?.notes(notes);
   return canvas;

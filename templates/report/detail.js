@@ -134,8 +134,8 @@ function showDetail(row, story) {
         { class: "values" },
         facts(fieldsWithValues([row]).map((field) => quantityFact(row, field))),
       ),
-      sideBySide(phaseFigure(row), tensorTable(row)),
       story && [html("h3", {}, "History and log"), html("pre", { id: "story" }, story)],
+      sideBySide(phaseFigure(row), tensorTable(row)),
       html(
         "details",
         {},
@@ -146,4 +146,5 @@ function showDetail(row, story) {
   );
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
+  if (story) byId("story").scrollTop = byId("story").scrollHeight;
 }

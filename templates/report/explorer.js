@@ -16,6 +16,7 @@ const STUDY_VIEWS = {
       "Hv_GPa",
     ],
     axes: ["density_g_cm3", "E_GPa", "Tm_K"],
+    earlyAxes: ["delta_pct", "dH_kJ_mol", ""],
     example: "such as: Mo Nb -Re E>200",
   },
   pyrochlores: {
@@ -30,6 +31,7 @@ const STUDY_VIEWS = {
       "Tc_predicted_K",
     ],
     axes: ["radius_ratio", "E_disorder_eV", "dX"],
+    earlyAxes: ["radius_ratio", "dX", ""],
     example: "such as: Ti radius_ratio>1.7",
   },
 };
@@ -92,10 +94,11 @@ function valueCell(row, field) {
 /** Keeps the reader's choices while a live page gets new data. */
 class Explorer {
   constructor(study) {
-    const { columns, axes, example } = STUDY_VIEWS[study];
+    const { columns, axes, earlyAxes, example } = STUDY_VIEWS[study];
     Object.assign(this, {
       columns,
-      wantedAxes: [...axes],
+      wantedAxes: axes,
+      earlyAxes,
       query: "",
       state: "",
       sort: null,
@@ -165,11 +168,9 @@ class Explorer {
 
   /** Early in a campaign the wanted columns are empty, and others stand in. */
   axes() {
-    const spare = this.fields.filter((field) => !this.wantedAxes.includes(field));
-    return this.wantedAxes.map((field, i) => {
-      if (this.fields.includes(field)) return field;
-      return i < 2 ? (spare[i] ?? this.fields[0]) : "";
-    });
+    return this.wantedAxes.map((field, i) =>
+      this.fields.includes(field) ? field : this.earlyAxes[i],
+    );
   }
 
   drawAxisMenus() {
@@ -260,7 +261,7 @@ class Explorer {
         columns.map((field) => valueCell(row, field)),
         html(
           "td",
-          { class: "remark" },
+          { class: "remark", title: row.reason },
           [...(row.flags ?? []), row.reason].filter(Boolean).join("; "),
         ),
       ),

@@ -82,11 +82,17 @@ const withMinus = (text) => text.replace(/^-(?=0\.?0*$)/, "").replace(/^-/, "−
 const fixed = (value, decimals) => (isNumber(value) ? withMinus(value.toFixed(decimals)) : "–");
 const significant = (value, digits = 3) => withMinus(String(+value.toPrecision(digits)));
 const count = (value) => value.toLocaleString("en-US");
+const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const stageName = (stage) => STAGE_NAMES[stage] ?? capitalised(stage);
 const engineName = (engine) => ENGINE_NAMES[engine] ?? engine;
-const valueText = (field, value) => fixed(value, quantity(field).decimals);
 const withUnit = (field, text) => `${text} ${quantity(field).unit}`.trim();
+
+function valueText(field, value) {
+  const text = fixed(value, quantity(field).decimals);
+  // The scan of temperatures begins at 0 °C, so a transition found there is only a bound.
+  return field === "lowest_single_bcc_K" && text === "273" ? `≤ ${text}` : text;
+}
 
 function anyText(value) {
   if (Array.isArray(value)) return value.map(anyText).join(", ");

@@ -5,13 +5,13 @@ function pageHeader({ status, version, written_at }, live) {
     dateStyle: "medium",
     timeStyle: "short",
   });
-  const noun = status.study === "alloys" ? "alloys" : "pyrochlores";
+  const noun = status.study === "alloys" ? "alloy" : "pyrochlore";
   return [
     html("div", { class: "title" }, html("h1", {}, status.name), stateBadge(status.state)),
     html(
       "p",
       { class: "caption" },
-      `${count(status.candidates)} candidate ${noun} · hteflow ${version} · `,
+      `${counted(status.candidates, `candidate ${noun}`)} · hteflow ${version} · `,
       live ? [html("span", { id: "connection" }, "live"), `, last changed ${when}`] : when,
     ),
   ];
@@ -24,14 +24,28 @@ function stageRan({ stage }, { settings, sources }) {
   return stage === "screening" || settings["elastic.engine"] !== "none";
 }
 
+/** How many of those that passed a stage were never calculated in it. */
+function skipped({ stage, passed }, sources) {
+  if (stage === "amorphous") return passed - sources.melted;
+  const predicted = sources.engines.find(({ engine }) => engine === "model")?.rows ?? 0;
+  return stage === "sqs" || stage === "elastic" ? predicted : 0;
+}
+
 function funnelFigure(data) {
   const { candidates, imported, funnel } = data.status;
   const listed = candidates - imported;
   if (listed === 0) return null;
   let waiting = 0;
-  const stages = funnel.map((step) => ({ ...step, waiting: (waiting += step.open + step.held) }));
+  const stages = funnel.map((step) => ({
+    ...step,
+    passed: step.passed - skipped(step, data.sources),
+    skipped: skipped(step, data.sources),
+    waiting: (waiting += step.open + step.held),
+  }));
+  const skippedAs = data.status.study === "alloys" ? "Predicted" : "No glass";
   const parts = [
     { key: "passed", label: "Passed", colour: COLOURS.blue },
+    { key: "skipped", label: skippedAs, colour: COLOURS.yellow },
     { key: "waiting", label: "To do", colour: COLOURS.sky },
     { key: "failed", label: "Failed", colour: COLOURS.red },
     { key: "rejected", label: "Rejected", colour: "#d3d7db" },
@@ -75,6 +89,10 @@ function funnelFigure(data) {
   return figure("funnel", "Passed at each stage", canvas);
 }
 
+function duration(seconds) {
+  return seconds < 5400 ? `${Math.ceil(seconds / 60)} min` : `${significant(seconds / 3600, 2)} h`;
+}
+
 function summaryCard({ status, sources }) {
   const { spent, forecast, budget } = status.core_hours;
   const done = status.state === "finished";
@@ -94,7 +112,7 @@ function summaryCard({ status, sources }) {
     entry.imported ? "Imported" : name,
     name === "Phases"
       ? entry.settings
-      : [html("strong", {}, engineName(entry.engine)), `, ${count(entry.rows)} rows`],
+      : [html("strong", {}, engineName(entry.engine)), `, ${counted(entry.rows, "row")}`],
   ];
   return html(
     "div",
@@ -110,10 +128,7 @@ function summaryCard({ status, sources }) {
       ["Core-hours", hours.filter(Boolean).join(", ")],
       !done && ["Jobs", `${status.jobs.running} running, ${status.jobs.waiting} waiting`],
       status.state === "running" &&
-        status.seconds_left && [
-          "Time left",
-          `about ${significant(status.seconds_left / 3600, 2)} h`,
-        ],
+        status.seconds_left && ["Time left", `about ${duration(status.seconds_left)}`],
     ]),
   );
 }

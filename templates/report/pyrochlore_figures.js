@@ -26,7 +26,6 @@ function radiusFigure(rows, field, title) {
     ],
     xLabel: axisLabel("radius_A_A"),
     yLabel: axisLabel(field, ""),
-    left: 64,
   });
   for (const { points, colour } of series.filter((one) => one.points.length > 0)) {
     canvas.line(
@@ -65,7 +64,12 @@ function subsetsCanvas({ subsets }) {
   const across = scaleFor([0, ...subsets.map((s) => 1.05 * (s.rmse + s.rmse_error))], {
     margin: 0,
   });
-  canvas.axes(across, "RMSE of held-out *T*_{c} (K)", { ...scaleOfLabels(subsets), ticks: [] }, "");
+  canvas.axes(
+    across,
+    "Mean RMSE of held-out *T*_{c} (K)",
+    { ...scaleOfLabels(subsets), ticks: [] },
+    "",
+  );
   const column = (f) => 18 + 24 * f;
   subsets.forEach((subset, i) => {
     const place = subsets.length - 1 - i;
@@ -130,7 +134,7 @@ function outlines(z, level) {
 }
 
 function contourCanvas({ x, y, x_values, y_values, z, points }) {
-  const canvas = new Canvas({ left: 64, right: 80 });
+  const canvas = new Canvas({ height: 400, right: 80 });
   const [across, up] = [x_values, y_values].map((values) => scaleFor(values, { margin: 0.03 }));
   canvas.axes(across, axisLabel(x), up, axisLabel(y));
   const [least, most] = extent([...z.flat(), ...points.map((point) => point.actual)]);
@@ -189,8 +193,9 @@ function searchFigures({ family, search, ...score }) {
     figure(
       `parity-${family}`,
       "Held-out predictions",
-      heldOutPanel("Tc_K", score, search.parity, "Measured"),
-      `From ${chosen}. The same splits chose these features, so the errors are optimistic.`,
+      heldOutPanel("Tc_K", score, search.parity, "Measured", 380),
+      `From ${chosen}. Errors are means over the splits that also chose these features, and so
+       are optimistic.`,
     ),
     figure(
       `contour-${family}`,

@@ -185,18 +185,36 @@ def test_the_methods_tell_what_was_done(alloys):
     assert cited == list(range(1, len(written["references"]) + 1))
 
 
-def test_a_vasp_campaign_names_vasp_and_keeps_the_site_to_itself(browser, tmp_path):
+@pytest.fixture(scope="module")
+def vasp(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("vasp")
     workflow = (
-        "candidates: {formulas: [MoNb]}\ncalphad: {engine: none}\nelastic: {engine: vasp}\n"
+        "candidates: {formulas: [MoNb]}\ncalphad: {engine: none}\n"
+        "elastic: {engine: vasp, use_symmetry: false}\n"
         "executor: {setup: [export LICENCE=hidden-key]}\n"
     )
     submit(tmp_path / "c", workflow + vasp_section(tmp_path, incar={"ENCUT": 450}))
-    visit(browser, file := report(tmp_path / "c"))
+    return tmp_path / "c"
+
+
+def test_a_vasp_campaign_names_vasp_and_keeps_the_site_to_itself(browser, vasp):
+    visit(browser, file := report(vasp))
     text = browser.each("#paragraph")[0]
     assert "density functional theory in VASP" in text and re.search("ENCUT ?= ?450", text)
     assert "CALPHAD" not in text + "".join(browser.each("[data-figure=funnel] text"))
     assert "Kresse" in browser.each("#references")[0]
     assert "hidden-key" not in file.read_text()
+
+
+def test_imports_of_another_engine_stay_out_of_the_statistics(browser, alloys, vasp, tmp_path):
+    folder = shutil.copytree(alloys, tmp_path / "c")
+    for target in (folder, tmp_path / "imports"):
+        run("import", target, *vasp.rglob("OUTCAR*"))
+        visit(browser, report(target))
+        assert "DFT (VASP)" in browser.each("#map text")
+        assert "1 cell were read from earlier calculations" in browser.each("#paragraph")[0]
+    mixed, own = (data_of(report(campaign))["analysis"] for campaign in (folder, alloys))
+    assert mixed["pearson"] == own["pearson"]
 
 
 def test_predictions_do_not_pass_for_results(browser, tmp_path):
@@ -207,6 +225,8 @@ def test_predictions_do_not_pass_for_results(browser, tmp_path):
     assert not predicted & set(
         browser.each("#map [data-name]:not([fill=none])", "node.dataset.name")
     )
+    computed = len(dataset(tmp_path / "c")) - len(predicted)
+    assert browser.each("[data-figure=funnel] [font-weight=bold]")[-1] == str(computed)
     assert f"a further {len(predicted)} alloys were not calculated" in browser.each("#paragraph")[0]
 
 
@@ -324,3 +344,4 @@ def test_a_pyrochlore_campaign_has_every_figure(browser, tmp_path):
     assert [dataset(tmp_path / "c")[name]["A"] for name in by_radius] == sites
     text = browser.each("#paragraph")[0]
     assert "Nequix" in text and "not DFT" in text and "amorphous state" not in text
+    assert "8 compounds with B = Zr were fitted" in text
