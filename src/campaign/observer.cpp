@@ -25,7 +25,7 @@ struct OpenJob {
   double silent_since = 0;
   const Sighting* seen = nullptr;
 
-  bool is_alive() const { return seen && seen->state != Sighting::State::ended; }
+  bool is_alive() const { return seen != nullptr && seen->state != Sighting::State::ended; }
 };
 
 class Observer {

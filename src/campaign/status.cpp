@@ -98,8 +98,7 @@ Json Reader::status() const {
     status["study"] = workflow["study"];
     status["daemon"] = daemon ? Json{{"host", daemon->host}, {"pid", daemon->pid}} : Json();
     status["pause"] = finished ? Json() : store.fact("pause");
-    const Json notice = store.fact("notice");
-    status["notice"] = notice == "" ? Json() : notice;
+    status["notice"] = store.fact("notice");
     add_funnel(store, status);
     status["failures"] = failures_of(store);
     add_work(store, workflow, status);

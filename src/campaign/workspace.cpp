@@ -33,9 +33,10 @@ void Workspace::pause(const std::string& cause, const std::string& message) {
 }
 
 void Workspace::set_notice(const std::string& message) {
-  if (store.fact("notice") == Json(message)) return;
+  const Json notice = message.empty() ? Json() : Json(message);
+  if (store.fact("notice") == notice) return;
   store.write([&] {
-    store.set_fact("notice", message);
+    store.set_fact("notice", notice);
     if (!message.empty()) store.log(kCampaign, "waiting: " + message);
   });
 }

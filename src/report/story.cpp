@@ -45,7 +45,7 @@ std::vector<fs::path> logs_of(const Json& attempt) {
       if (contains(name, ".out") || contains(name, ".err") || name.starts_with("std"))
         logs.push_back(entry);
     }
-    std::sort(logs.begin(), logs.end());
+    std::ranges::sort(logs, std::less<>());
   }
   if (const auto log = member<std::string>(attempt, "log")) logs.emplace_back(*log);
   return logs;
