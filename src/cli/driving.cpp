@@ -72,8 +72,8 @@ void refresh_dataset(const fs::path& folder) {
 bool wants_colour() {
   const char* refused = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");
-  return ::isatty(STDOUT_FILENO) != 0 && (!refused || *refused == '\0') && terminal &&
-         std::string_view(terminal) != "dumb";
+  return ::isatty(STDOUT_FILENO) != 0 && (refused == nullptr || *refused == '\0') &&
+         terminal != nullptr && std::string_view(terminal) != "dumb";
 }
 
 }  // namespace hteflow::cli

@@ -59,8 +59,10 @@ struct Binder {
   CLI::Option* number(T* target) const {
     return parsed("NUMBER", [target](const std::string& text) {
       const auto value = parse_number(text);
-      if (value) *target = *value;
-      return value.has_value();
+      if (!value) return false;
+      const double number = *value;
+      *target = number;
+      return true;
     });
   }
   CLI::Option* parsed(const char* type, const std::function<bool(const std::string&)>& read) const {

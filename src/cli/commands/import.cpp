@@ -37,6 +37,7 @@ class Import : public Subcommand {
     refresh_dataset(folder_);
 
     std::vector<Json> records;
+    records.reserve(facts.size());
     for (const auto& given : facts) {
       records.push_back({{"name", given.candidate}, {"new", gained.contains(given.candidate)}});
     }
