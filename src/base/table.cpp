@@ -60,7 +60,8 @@ class CsvScanner {
       CsvRow row{line_, {}};
       do {
         row.cells.push_back(cell());
-      } while (at_ < text_.size() && text_[at_++] == separator_);
+      } while (take(separator_));
+      take('\n');
       ++line_;
       row.width = row.cells.size();
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
@@ -73,9 +74,15 @@ class CsvScanner {
   std::size_t open_quote() const { return open_quote_; }
 
  private:
+  bool take(char letter) {
+    if (at_ == text_.size() || text_[at_] != letter) return false;
+    ++at_;
+    return true;
+  }
+
   std::string cell() {
     while (at_ < text_.size() && text_[at_] == ' ') ++at_;
-    std::string value = at_ < text_.size() && text_[at_] == '"' ? quoted() : "";
+    std::string value = take('"') ? quoted() : "";
     while (at_ < text_.size() && text_[at_] != separator_ && text_[at_] != '\n') {
       value += text_[at_++];
     }
@@ -87,10 +94,11 @@ class CsvScanner {
   std::string quoted() {
     const std::size_t first_line = line_;
     std::string value;
-    for (++at_; at_ < text_.size(); ++at_) {
-      if (text_[at_] == '"' && (++at_ == text_.size() || text_[at_] != '"')) return value;
-      if (text_[at_] == '\n') ++line_;
-      value += text_[at_];
+    while (at_ < text_.size()) {
+      const char letter = text_[at_++];
+      if (letter == '"' && !take('"')) return value;
+      if (letter == '\n') ++line_;
+      value += letter;
     }
     open_quote_ = first_line;
     return value;

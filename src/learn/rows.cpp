@@ -166,6 +166,11 @@ bool is_true(const Json& row, const std::string& field) {
   return word == "true" || word == "1" || word == "yes";
 }
 
+bool may_be_bcc(const Json& row) {
+  const std::string lattice = to_lower(text_in(row, "lattice"));
+  return lattice.empty() || lattice == "bcc";
+}
+
 bool comes_from_calphad(const std::string& field) {
   constexpr std::array<std::string_view, 6> kFromCalphad{
       "tm", "tm_k", "solidus_k", "liquidus_k", "lowest_single_bcc_k", "lowest_single_k"};

@@ -138,7 +138,7 @@ std::optional<double> rule_of_mixtures(const Dataset& data, Index row) {
   if (const auto given = number_in(*data.rows[row], "rom_" + data.target)) return given;
   const auto which = cubic_constant(data.target);
   const auto& alloy = data.samples[row].alloy;
-  if (!which || !alloy) return std::nullopt;
+  if (!which || !alloy || !may_be_bcc(*data.rows[row])) return std::nullopt;
   try {
     const auto mixed = chem::describe(*alloy).constants;
     if (!mixed) return std::nullopt;

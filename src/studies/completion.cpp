@@ -15,7 +15,7 @@ Json screening_additions(const Json& row) {
   const chem::Descriptors descriptors = chem::describe(alloy);
   Json fields = chem::descriptor_fields(descriptors);
   fields["passed_screening"] = chem::violations(descriptors, alloy.size()).empty();
-  if (const auto& mixed = descriptors.constants) {
+  if (const auto& mixed = descriptors.constants; mixed && learn::may_be_bcc(row)) {
     const std::array constants{mixed->c11_GPa, mixed->c12_GPa, mixed->c44_GPa};
     for (const auto& item : row.items()) {
       if (const auto which = learn::cubic_constant(item.key()))

@@ -46,6 +46,9 @@ std::optional<double> number_in(const Json& row, const std::string& field);
 std::string text_in(const Json& row, const std::string& field);
 bool is_true(const Json& row, const std::string& field);
 
+/// False if `lattice` names another; the rule of mixtures is that of the BCC metals.
+bool may_be_bcc(const Json& row);
+
 bool comes_from_calphad(const std::string& field);
 /// The first of the row's `flags` that casts doubt on `field`, or nothing. `unassessed` concerns
 /// what CALPHAD gives and nothing else; every other flag concerns the simulated cell.

@@ -28,7 +28,7 @@ Json verdict_of(const Candidate& candidate) {
 /// The computed rows, cut down to what training reads. Where imported runs of another engine stand
 /// beside the campaign's own, only the latter teach.
 Json teaching_rows(const Settings& settings, const std::vector<Candidate>& candidates) {
-  std::vector<std::string> fields{"formula", "prototype", "engine", "flags"};
+  std::vector<std::string> fields{"formula", "prototype", "engine", "lattice", "flags"};
   if (holds_candidates(settings)) std::ranges::move(cell_properties(), std::back_inserter(fields));
   for (const std::string& target : settings.list("learning.targets"))
     fields.insert(fields.end(), {target, "rom_" + target});
