@@ -2,6 +2,7 @@
 channels: [conda-forge, nodefaults]
 dependencies:
   - gxx=14
+  - binutils
   - sysroot_linux-64=2.17
   - cmake
   - ninja
