@@ -87,6 +87,7 @@ TEST(Solver, AnswersDoNotDependOnThePathAndBalance) {
   for (std::size_t trial = 0; trial < 45; ++trial) {
     random.shuffle(elements);
     std::vector<Composition::Part> parts;
+    parts.reserve(elements.size());
     for (std::size_t e = 0; e < 2 + trial % 9; ++e) {
       parts.push_back(
           {elements[e], 1 + static_cast<std::int64_t>(random.below(trial % 2 == 0 ? 3 : 1000))});
