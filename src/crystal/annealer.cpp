@@ -24,8 +24,8 @@ constexpr double kZeroObjective = 1e-13;
 /// The distinct lengths in rising order.
 std::vector<double> distinct_lengths(std::vector<double> lengths) {
   std::ranges::sort(lengths);
-  const auto same = [](double a, double b) { return b - a < kSameLength; };
-  lengths.erase(std::unique(lengths.begin(), lengths.end(), same), lengths.end());
+  const auto same = [](double a, double b) { return std::abs(b - a) < kSameLength; };
+  lengths.erase(std::ranges::unique(lengths, same).begin(), lengths.end());
   return lengths;
 }
 
@@ -184,7 +184,9 @@ Arrangement Annealer::anneal(std::int64_t steps, Random& random) {
   for (int level = 0; level < kTemperatures; ++level) {
     const double temperature = typical / std::pow(size_, 1.5) * kHot *
                                std::pow(kCold / kHot, level / (kTemperatures - 1.0));
-    for (auto n = steps / kTemperatures; n > 0 && best.score > kZeroObjective; --n) {
+    // A swap costs ten trials, and in a dilute alloy most are accepted and change nothing.
+    auto swaps = steps / kTemperatures / 8 + size_;
+    for (auto n = steps / kTemperatures; n > 0 && swaps > 0 && best.score > kZeroObjective; --n) {
       const int one = static_cast<int>(random.below(size_));
       const int a = slot_label_[one];
       const Label& own = kind_[a];
@@ -195,6 +197,7 @@ Arrangement Annealer::anneal(std::int64_t steps, Random& random) {
       const int q = slots_[other];
       const double rise = change<false>(p, q);
       if (rise > 12 * temperature || random.uniform() >= std::exp(-rise / temperature)) continue;
+      --swaps;
       change<true>(p, q);
       relabel(p, labels_[q]);
       relabel(q, a);

@@ -211,6 +211,7 @@ class Protocol {
 
   Measurement finish() {
     std::vector<Frame> frames;
+    frames.reserve(kStrains);
     for (std::optional<Frame>& frame : strained_) frames.push_back(std::move(*frame));
     result_.fit = fit_strains(result_.reference, frames, Assume::nothing, Strains::logarithmic);
     result_.rms_displacement_A =

@@ -41,8 +41,8 @@ int default_atoms(const std::vector<std::int64_t>& ratios, Lattice lattice = Lat
 void check_atoms(const std::vector<std::int64_t>& ratios, int atoms,
                  Lattice lattice = Lattice::bcc);
 
-/// Searches arrangements and cell shapes. The work is a fixed count of steps, under two CPU
-/// seconds, so the result depends on the arguments alone. Calls `check_atoms` first.
+/// Searches arrangements and cell shapes. The work is a fixed count of steps, two CPU
+/// seconds at most, so the result depends on the arguments alone. Calls `check_atoms` first.
 Sqs search_sqs(const std::vector<std::int64_t>& ratios, int atoms, std::uint64_t seed,
                Lattice lattice = Lattice::bcc);
 
