@@ -135,13 +135,17 @@ class PyrochloreStudy : public campaign::Study {
   }
 
   Json opening_row(const Compound& compound) const {
+    // Nequix's oxides of these three fall off the trend of the trivalent ions. VASP is told to
+    // keep the f electrons in the core.
+    const bool off_trend = compound.a == "Ce" || compound.a == "Eu" || compound.a == "Yb";
+    const Json flags = off_trend && !engine_->is_dft() ? Json::array({"valence"}) : Json::array();
     return {
         {"formula", compound.formula()},
         {"compound", compound.label()},
         {"A", compound.a},
         {"B", compound.b},
         {"engine", settings_.text(kEngineKey)},
-        {"flags", Json::array()},
+        {"flags", flags},
         {"radius_A_A", compound.radius_a_A},
         {"radius_B_A", compound.radius_b_A},
         {"radius_ratio", compound.radius_a_A / compound.radius_b_A},
