@@ -184,10 +184,13 @@ class GaussianProcess : public Regressor {
     for (int round = 0;; ++round) {
       variances_ = search.run(rows_of(y_, sample), rows_of(slack_, sample));
       const Matrix whitener = condition();
-      // Later rounds have quietened the neighbours that disagree with a row, which flatters it.
+
       if (round == 0) first_errors = leave_out(whitener).mean;
       if (round == kOutlierRounds) {
-        calibrate(first_errors, leave_out(whitener).variance);
+        // These errors are too small, as the neighbours that disagree with a row have been
+        // quietened. Those of the first round, which outliers still bend, are too large.
+        const Prediction last = leave_out(whitener);
+        calibrate((first_errors + last.mean) / 2, last.variance);
         break;
       }
       // Each row's residual and variance, had it been left out.

@@ -50,7 +50,9 @@ Matrix rows_of(const Matrix& matrix, const Indices& rows) {
 }
 
 Matrix columns_of(const Matrix& x, const Indices& columns) {
-  return rows_of(x.transpose(), columns).transpose();
+  Matrix part(x.rows(), columns.size());
+  for (Index j = 0; j < part.cols(); ++j) part.col(j) = x.col(columns[j]);
+  return part;
 }
 
 double median(std::vector<double> values) {
