@@ -6,7 +6,7 @@ option(HTEFLOW_TESTS "Build the tests" OFF)
 option(HTEFLOW_WERROR "Treat compiler warnings as errors" OFF)
 option(HTEFLOW_STATIC "Link every library into the binary" OFF)
 include(CMakeDependentOption)
-cmake_dependent_option(HTEFLOW_LIBCURL "Link libcurl; without it the curl program is run instead"
+cmake_dependent_option(HTEFLOW_LIBCURL "Use libcurl; without it the curl program is run instead"
                        ON "NOT HTEFLOW_STATIC" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -37,9 +37,11 @@ hteflow_module(learn USES elastic)
 hteflow_module(atomistic USES elastic)
 hteflow_module(codes USES calphad elastic)
 hteflow_module(executors USES base)
-hteflow_module(campaign USES executors PRIVATE SQLite::SQLite3)
+hteflow_module(campaign USES executors PRIVATE SQLite3::SQLite3)
 hteflow_module(studies USES campaign codes atomistic learn)
 hteflow_module(report USES studies)
+# Its SIMD vectors only pass between functions that are inlined or built for one instruction set.
+target_compile_options(calphad PRIVATE -Wno-psabi)
 hteflow_embed(base db templates)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

@@ -24,9 +24,15 @@ elseif(NOT TARGET yaml-cpp::yaml-cpp) # 0.7 has no namespace
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
+if(NOT TARGET SQLite3::SQLite3) # its name before CMake 4.3
+  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
+endif()
+
 add_library(hteflow_curl INTERFACE)
 if(HTEFLOW_LIBCURL)
   find_package(CURL REQUIRED)
-  target_link_libraries(hteflow_curl INTERFACE CURL::libcurl)
+  # src/base/http.cpp loads the library itself.
+  target_include_directories(hteflow_curl SYSTEM INTERFACE ${CURL_INCLUDE_DIRS})
+  target_link_libraries(hteflow_curl INTERFACE ${CMAKE_DL_LIBS})
   target_compile_definitions(hteflow_curl INTERFACE HTEFLOW_LIBCURL)
 endif()

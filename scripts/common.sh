@@ -60,6 +60,6 @@ build() { # PRESET TARGET CMAKE-OPTIONS...
   # A module takes up to 2 GB to compile, and login nodes are shared.
   jobs=$(awk -v cores="$(nproc)" '/MemAvailable/ {
     n = int($2 / 2000000); if (n > cores) n = cores; if (n > 8) n = 8; print (n < 1 ? 1 : n) }' /proc/meminfo)
-  cmake -S "$root" --preset "$preset" --log-level=WARNING -Wno-dev "${toolchain[@]}" "$@" >/dev/null
+  cmake -S "$root" --preset "$preset" --log-level=WARNING "${toolchain[@]}" "$@" >/dev/null
   (cd "$root" && cmake --build --preset "$preset" --target "$target" --parallel "$jobs" >&2)
 }

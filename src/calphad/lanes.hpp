@@ -7,9 +7,6 @@
 #include <numbers>
 #include <vector>
 
-// Lanes only pass between functions that are inlined or built for the same instruction set.
-#pragma GCC diagnostic ignored "-Wpsabi"
-
 namespace hteflow::calphad {
 
 inline constexpr std::size_t kLanes = 8;

@@ -133,7 +133,15 @@ class SlurmExecutor : public Executor {
       checks.push_back({"sbatch --test-only", trial.ok(),
                         trial.ok() ? job : job + ": " + slurm::read_submission(trial).message});
     }
-    const auto prologue = run_process({.argv = {"bash", "-ec", modules() + setup()}}, 120);
+    const auto prologue = run_process(
+        {.argv = {"bash", "-ec", fmt::format("{{\n:\n{}{}\n}} >&2; env -0", modules(), setup())}},
+        120);
+    for (const std::string_view entry : split(prologue.out, '\0')) {
+      const auto equals = entry.find('=');
+      if (equals == std::string_view::npos) continue;
+      ::setenv(std::string(entry.substr(0, equals)).c_str(),
+               std::string(entry.substr(equals + 1)).c_str(), 1);
+    }
     checks.push_back({"modules and set-up", prologue.ok(),
                       prologue.ok() ? "they run on this machine" : complaint(prologue)});
     return checks;

@@ -30,6 +30,7 @@ TINY = "candidates: {formulas: [MoNb, TaW]}\n"
         ("candidates: {file: absent.csv}", "there is no file"),
         ("candidates: {formulas: [MoNbTa]}\nsqs:\n  atoms: 16", "c.yaml:3: sqs.atoms: MoNbTa"),
         ("sqs: {lattice: fcc}", "calphad.target"),
+        ("elastic: {engine: vasp}\nvasp: {potcars: .}", "POTCAR"),
         ("study: aloys", "did you mean 'alloys'"),
         ("study: alloys\nstudy: alloys", "already set on line 1"),
         ("executor: {time: soon}", "executor.time: expected a time"),

@@ -5,7 +5,7 @@ import os
 import pytest
 from audit import assert_exactly_once, executions, query
 from cluster import calls_of, intercept, sh, slurm_workflow
-from product import ROOT, dataset, records, run, status_of, submit, wait_until
+from product import BUILD, ROOT, dataset, records, run, status_of, submit, wait_until
 
 
 def test_the_whole_study_equals_the_local_run(slurm, tmp_path):
@@ -83,6 +83,14 @@ def test_a_request_that_cannot_work_pauses_with_the_cause(
     run("resume", tmp_path / "c", *mended, "--wait")
     assert_exactly_once(tmp_path, tmp_path / "c")
     run("doctor", tmp_path / "c", "--dir", tmp_path)
+
+
+def test_doctor_finds_programs_as_a_job_would(slurm, tmp_path, monkeypatch):
+    slurm()
+    (tmp_path / "w.yaml").write_text(slurm_workflow(tmp_path, monkeypatch))
+    doctor = ["doctor", tmp_path / "w.yaml", "--dir", tmp_path, "--set", "vasp.command=standin_vasp"]
+    assert "not on PATH" in run(*doctor, status=1).stdout
+    run(*doctor, "--set", f"executor.setup=echo hello; export PATH={BUILD}:$PATH")
 
 
 def test_a_bad_module_line_pauses_and_blames_no_alloy(slurm, tmp_path, monkeypatch):

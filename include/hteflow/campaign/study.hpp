@@ -80,6 +80,8 @@ class Study {
   virtual std::vector<std::string> stages() const = 0;
   /// The candidates' names. Throws InputError for anything that the engines could not do.
   virtual std::vector<std::string> enumerate() const = 0;
+  /// Throws InputError if a file is missing that real runs need and a dry run does not.
+  virtual void require_files() const = 0;
   /// Takes a candidate as far as the finished tasks allow. A Failure marks it failed at its stage.
   virtual void advance(Candidate& candidate, Plan& plan) const = 0;
   /// Called when no candidate is open, and again when the tasks it asked for have ended. The

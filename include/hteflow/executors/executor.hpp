@@ -87,6 +87,8 @@ class Executor {
   /// What the records say of jobs that `poll` no longer lists, if there are records.
   virtual std::vector<Sighting> recall(const std::vector<Batch>& batches) = 0;
 
+  /// For `doctor`. It leaves this process with the environment of a job, for the checks that
+  /// follow.
   virtual std::vector<Check> check(const std::vector<Resources>& sizes,
                                    const fs::path& scratch) = 0;
 };

@@ -35,6 +35,8 @@ class Engine {
 
   /// Throws InputError, at `submit`, for a setting or an element that the engine cannot do.
   virtual void validate() const = 0;
+  /// Throws InputError if a file is missing that real runs need and a dry run does not.
+  virtual void require_files() const {}
   /// One line that names the method and every setting that decides its numbers.
   virtual std::string provenance() const = 0;
   virtual Json run(const Task& task, TaskContext& context) const = 0;

@@ -248,7 +248,8 @@ bool Recipe::judge_phases(const chem::Composition& alloy, Candidate& candidate, 
                         {"calphad_engine", source["engine"]},
                         {"calphad_settings", source["database"]},
                         {"phase_fractions", std::move(phases->fractions)}});
-  if (!found.unassessed_pairs.empty()) candidate.row["flags"].push_back("unassessed");
+  if (verdict.label != "pass" && verdict.label != "fail")
+    candidate.row["flags"].push_back(verdict.label);
   if (verdict.pass || !settings_.flag("calphad.reject")) return true;
   candidate.state = State::rejected;
   candidate.reason = verdict.reason;

@@ -59,6 +59,10 @@ class AlloyStudy : public campaign::Study {
     return names;
   }
 
+  void require_files() const override {
+    if (recipe_.force_engine()) recipe_.force_engine()->require_files();
+  }
+
   void advance(campaign::Candidate& candidate, Plan& plan) const override {
     recipe_.advance(candidate, plan);
   }

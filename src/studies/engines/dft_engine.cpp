@@ -55,6 +55,8 @@ void DftEngine::validate() const {
   program_->validate(scope_.elements());
 }
 
+void DftEngine::require_files() const { program_->require_potentials(scope_.elements()); }
+
 std::string DftEngine::describe(const codes::Tags& amended, const std::string& mesh) const {
   codes::Tags tags = program_->tags(Job::ions, {});
   for (const auto& [tag, value] : amended) tags[tag] = value;

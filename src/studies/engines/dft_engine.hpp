@@ -20,6 +20,7 @@ class DftEngine : public ForceEngine {
   }
 
   void validate() const override;
+  void require_files() const override;
   std::string provenance() const override;
   Json run(const Task& task, TaskContext& context) const override;
   std::vector<Check> check(const fs::path& scratch) const override;

@@ -63,6 +63,8 @@ class PyrochloreStudy : public campaign::Study {
     return names;
   }
 
+  void require_files() const override { engine_->require_files(); }
+
   void advance(campaign::Candidate& candidate, Plan& plan) const override {
     const Compound* compound = grid_.find(candidate.name);
     if (!compound) throw Failure("not_listed", "the workflow no longer lists this compound");
