@@ -35,6 +35,8 @@ std::vector<Eigen::Matrix3d> free_strains(Freedom free) {
   return strains;
 }
 
+}  // namespace
+
 /// The inverse curvature of limited-memory BFGS, on top of the springs. Its vectors hold the moves
 /// of the atoms and then the amounts of the free strains.
 class Compliance {
@@ -99,6 +101,8 @@ class Compliance {
   std::vector<double> by_strain_;
   std::deque<Step> steps_;  ///< the newest first
 };
+
+namespace {
 
 /// The energy of a request's cell as a function of one vector.
 class Landscape {
