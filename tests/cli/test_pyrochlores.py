@@ -96,3 +96,20 @@ def test_vasp_resumes_after_a_kill_in_the_middle_of_a_melt(tmp_path):
     assert row["E_amorphous_eV"] == pytest.approx(row["E_disorder_eV"] + row["E_gap_eV"])
     runs = log.read_text()
     assert [runs.count(f"seed1-0{n}-melt") for n in (1, 2, 3, 4)] == [1, 1, 2, 1]
+
+
+@pytest.mark.long
+def test_tc_is_learnt_from_a_synthetic_table(tmp_path):
+    # A made-up straight line in the Shannon radius, not a measurement of any oxide.
+    radii = {"La": 1.16, "Pr": 1.126, "Nd": 1.109, "Sm": 1.079, "Gd": 1.053, "Tb": 1.04}
+    radii |= {"Dy": 1.027, "Ho": 1.015, "Er": 1.004, "Lu": 0.977}
+    synthetic = {a: 4000 * radius - 3500 for a, radius in radii.items()}
+    lines = [f"{a}2Zr2O7,{tc}" for a, tc in synthetic.items() if a != "Gd"]
+    (tmp_path / "synthetic.csv").write_text("\n".join(["SYNTHETIC", "formula,Tc_K", *lines]))
+    keys = f"A: [{', '.join(radii)}], B: [Zr], disordered_cells: 1, amorphous: none"
+    submit(tmp_path / "c", workflow(f"{keys}, tc_table: synthetic.csv"))
+    rows = dataset(tmp_path / "c")
+    assert rows["La2O7Zr2"]["Tc_K"] == pytest.approx(synthetic["La"])
+    assert rows["Gd2O7Zr2"]["Tc_K"] is None
+    assert rows["Gd2O7Zr2"]["Tc_predicted_K"] == pytest.approx(synthetic["Gd"], abs=25)
+    assert (tmp_path / "c/tc_Zr_search.json").exists()

@@ -75,7 +75,7 @@ class PotentialEngine final : public ForceEngine {
                        *digest_, source_.convergence.force_eV_A);
   }
 
-  std::vector<Check> check(const fs::path&) const override {
+  std::vector<Check> check(const fs::path& /*scratch*/) const override {
     try {
       validate();
       return {{"potential", true, provenance()}};
