@@ -18,12 +18,15 @@ constexpr Index kContourPoints = 41;
 struct Subset {
   Indices columns;
   std::vector<Vector> residuals;  ///< of each split's test rows
-  Vector rmse;
-  Vector train_rmse;
+  Vector squared_error;           ///< the mean of each split
+  Vector train_squared_error;
+
+  /// Over all held-out rows. A mean of each split's RMSE would fall to the MAE on a small table.
+  double rmse() const { return std::sqrt(squared_error.mean()); }
 };
 
-double root_mean_square(const Vector& values) {
-  return values.norm() / std::sqrt(static_cast<double>(values.size()));
+double mean_square(const Vector& values) {
+  return values.squaredNorm() / static_cast<double>(values.size());
 }
 
 std::vector<Subset> all_subsets(Index features, Index largest) {
@@ -61,9 +64,9 @@ class SubsetSearch {
 
   FeatureSearch run() {
     score_subsets();
-    const double limit = subsets_[0].rmse.mean() + standard_error(subsets_[0]);
+    const double limit = subsets_[0].rmse() + standard_error(subsets_[0]);
     const Subset& chosen = *std::ranges::min_element(subsets_, {}, [&](const Subset& subset) {
-      return std::pair(subset.rmse.mean() > limit, subset.columns.size());
+      return std::pair(subset.rmse() > limit, subset.columns.size());
     });
     const auto pair = std::ranges::find(
         subsets_, 2, [](const Subset& subset) { return std::ssize(subset.columns); });
@@ -100,7 +103,7 @@ class SubsetSearch {
   void score_subsets() {
     for (Subset& subset : subsets_) {
       subset.residuals.resize(splits_.size());
-      subset.rmse = subset.train_rmse = Vector::Zero(std::ssize(splits_));
+      subset.squared_error = subset.train_squared_error = Vector::Zero(std::ssize(splits_));
     }
     const std::size_t total = subsets_.size() * splits_.size();
     std::atomic<std::size_t> done = 0;
@@ -112,18 +115,20 @@ class SubsetSearch {
       const Matrix residual =
           fit(tuned(known), known.inputs, known.y, options_.seed)->predict(all.inputs).mean - all.y;
       subset.residuals[split] = rows_of(residual, splits_[split].test);
-      subset.rmse[split] = root_mean_square(subset.residuals[split]);
-      subset.train_rmse[split] = root_mean_square(rows_of(residual, splits_[split].train));
+      subset.squared_error[split] = mean_square(subset.residuals[split]);
+      subset.train_squared_error[split] = mean_square(rows_of(residual, splits_[split].train));
       if (options_.progress) options_.progress(++done, total);
     });
-    std::ranges::stable_sort(subsets_, {}, [](const Subset& subset) { return subset.rmse.mean(); });
+    std::ranges::stable_sort(subsets_, {}, [](const Subset& subset) { return subset.rmse(); });
   }
 
   /// Splits share rows, so more of them do not shrink the error without limit (Nadeau and Bengio).
   double standard_error(const Subset& subset) const {
     const double overlap =
         static_cast<double>(splits_[0].test.size()) / static_cast<double>(splits_[0].train.size());
-    return sample_deviation(subset.rmse) * std::sqrt(1.0 / options_.splits + overlap);
+    const double of_square =
+        sample_deviation(subset.squared_error) * std::sqrt(1.0 / options_.splits + overlap);
+    return of_square > 0 ? of_square / (2 * subset.rmse()) : 0;
   }
 
   std::vector<std::string> names(const Subset& subset) const {
@@ -146,10 +151,10 @@ class SubsetSearch {
 
   Json scores(const Subset& subset) const {
     return {{"features", names(subset)},
-            {"rmse", subset.rmse.mean()},
+            {"rmse", subset.rmse()},
             {"rmse_error", standard_error(subset)},
             {"mae", all_residuals(subset).cwiseAbs().mean()},
-            {"train_rmse", subset.train_rmse.mean()}};
+            {"train_rmse", std::sqrt(subset.train_squared_error.mean())}};
   }
 
   Json contour(const Subset& pair) const {

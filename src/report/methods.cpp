@@ -281,7 +281,7 @@ class MethodsWriter {
       const std::string family = score.at("family");
       say("The measured amorphization temperatures of {}{} were fitted by Gaussian kernel ridge "
           "regression on every subset of two or more features; the chosen one, {}, has an RMSE of "
-          "{:.0f} K, averaged over the held-out splits that also chose it.",
+          "{:.0f} K over the held-out splits that also chose it.",
           counted(score.at("rows"), "compound"), family == "all" ? "" : " with B = " + family,
           prose(score.at("features")), score.at("rmse").get<double>());
     }

@@ -66,7 +66,7 @@ function subsetsCanvas({ subsets }) {
   });
   canvas.axes(
     across,
-    "Mean RMSE of held-out *T*_{c} (K)",
+    "RMSE of held-out *T*_{c} (K)",
     { ...scaleOfLabels(subsets), ticks: [] },
     "",
   );

@@ -245,6 +245,12 @@ def test_feature_search_finds_the_pair_that_matters(numbers, tmp_path):
     assert point["y"] == pytest.approx(truth, abs=1.5)
 
 
+def test_feature_search_pools_the_errors_of_a_small_table(numbers, tmp_path):
+    table = saved(numbers.head(10), tmp_path / "t.csv")
+    [subset] = records("search-features", table, "--target", "y", "--features", "a,b")
+    assert subset["rmse"] > 1.05 * subset["mae"], "each split holds out a single row"
+
+
 def test_suggestions_are_the_best_that_meet_the_constraints(alloy_model):
     limits = ["--max-density", 12, "--min-pugh", 2.2, "--min-melting", 2700]
     found = records("suggest", alloy_model, "--maximize", "E", "--steps", 8, "--count", 3, *limits)
