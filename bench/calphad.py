@@ -6,19 +6,16 @@ pycalphad is timed on its temperature-array call alone, with its models already 
 
 import json
 import os
-import resource
-import subprocess
 import sys
 import time
-from pathlib import Path
+
+from timing import BINARY, ROOT, cpu_seconds
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests" / "support"))
 
 import pycalphad_peer as peer  # noqa: E402
 
-BINARY = Path(os.environ.get("HTEFLOW_BUILD", ROOT / "build")) / "hteflow"
 FROM_K, TO_K, STEP_K = 300, 3800, 10
 SWEEPS = [
     ["Mo Nb", "Cr W", "Cr Zr", "Re Ta"],
@@ -30,13 +27,7 @@ SWEEPS = [
 
 def our_cpu_s(*arguments: str) -> float:
     """The least of three runs."""
-    times = []
-    for _ in range(3):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([BINARY, *arguments, "--json"], check=True, capture_output=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        times.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
-    return min(times)
+    return min(cpu_seconds(BINARY, *arguments, "--json") for _ in range(3))
 
 
 def peer_cpu_s(database: object, elements: list[str]) -> float:

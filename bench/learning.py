@@ -8,8 +8,6 @@ their fitting alone. Arguments select jobs: grid, models, search, predict.
 import itertools
 import json
 import os
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -35,9 +33,9 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
+from timing import BINARY, cpu_seconds
 from xgboost import XGBRegressor
 
-BINARY = Path(os.environ.get("HTEFLOW_BUILD", Path(__file__).parents[1] / "build")) / "hteflow"
 TARGETS = ["C11_GPa", "C12_GPa", "C44_GPa"]
 FEATURES = [f"d{i}" for i in range(8)]
 ELEMENTS = ["Cr", "Hf", "Mo", "Nb", "Re", "Ta", "Ti", "V", "W", "Zr"]
@@ -45,11 +43,7 @@ RIDGE_GRID = {"alpha": [0.001, 0.01, 0.1, 1], "gamma": [0.003, 0.01, 0.03, 0.1]}
 
 
 def ours(*args: object) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [str(word) for word in (BINARY, *args, "--json", "--threads", 1)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return cpu_seconds(BINARY, *args, "--json", "--threads", 1)
 
 
 def report(job: str, peer: str | None, seconds: float, peer_seconds: float | None) -> None:

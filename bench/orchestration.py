@@ -9,15 +9,12 @@ time counts against it. Snakemake's are `touch`.
 import argparse
 import json
 import os
-import resource
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-BINARY = (
-    Path(os.environ.get("HTEFLOW_BUILD", Path(__file__).parents[1] / "build")).resolve() / "hteflow"
-)
+from timing import BINARY, cpu_seconds
 
 IDEAL_TDB = """
 ELEMENT MO BCC_A2 95.9 0 0 !  ELEMENT W BCC_A2 183.8 0 0 !
@@ -35,14 +32,6 @@ rule task:
 """
 
 
-def cpu_seconds(folder: Path, *command: str | Path) -> float:
-    """Of the command and all that it waited for."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def compare(job: str, ours: float, theirs: float, **more: float) -> None:
     line = {"job": job, "peer": "snakemake", "hteflow_cpu_s": ours, "peer_cpu_s": theirs}
     print(json.dumps(line | {"ratio": theirs / ours} | more), flush=True)
@@ -55,13 +44,15 @@ def tasks_and_status(folder: Path, tasks: int) -> None:
         "candidates: {file: list.txt}\ncalphad: {tdb: ideal.tdb}\nelastic: {engine: none}\n"
     )
     (folder / "Snakefile").write_text(SNAKEFILE.format(tasks=tasks))
-    ours = cpu_seconds(folder, BINARY, "submit", "w.yaml", "--dir", "c", "--wait")
-    theirs = cpu_seconds(folder, "snakemake", "--cores", "1", "--scheduler", "greedy", "--quiet")
+    ours = cpu_seconds(BINARY, "submit", "w.yaml", "--dir", "c", "--wait", cwd=folder)
+    theirs = cpu_seconds(
+        "snakemake", "--cores", "1", "--scheduler", "greedy", "--quiet", cwd=folder
+    )
     compare(f"{tasks} trivial tasks", ours, theirs, hteflow_ms_per_task=1000 * ours / tasks)
     compare(
         f"status of {tasks} tasks",
-        cpu_seconds(folder, BINARY, "status", "c"),
-        cpu_seconds(folder, "snakemake", "--cores", "1", "--summary"),
+        cpu_seconds(BINARY, "status", "c", cwd=folder),
+        cpu_seconds("snakemake", "--cores", "1", "--summary", cwd=folder),
     )
 
 

@@ -8,7 +8,6 @@ Give real files, plain or gzipped. pymatgen's import is not counted; hteflow's s
 
 import gzip
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,8 +16,8 @@ import warnings
 from pathlib import Path
 
 from pymatgen.io.vasp.outputs import Outcar
+from timing import BINARY
 
-BINARY = Path(os.environ.get("HTEFLOW_BUILD", Path(__file__).parents[1] / "build")) / "hteflow"
 REPEATS = 20
 LARGE_BYTES = 1 << 30
 

@@ -6,8 +6,6 @@ about five times the CPU time. `ratio` is a lower bound wherever its score is th
 """
 
 import json
-import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -18,9 +16,8 @@ import numpy as np
 from ase import Atoms
 from ase.build import bulk, make_supercell
 from sqsgenerator import sqs_optimize
+from timing import BINARY, ROOT, cpu_seconds
 
-ROOT = Path(__file__).resolve().parents[1]
-BINARY = Path(os.environ.get("HTEFLOW_BUILD", ROOT / "build")) / "hteflow"
 PEER_SHARE = 5
 TRIAL_SHUFFLES = 20_000
 
@@ -39,10 +36,7 @@ def score(poscar: Path) -> float:
 
 
 def ours(formula: str, poscar: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([BINARY, "sqs", formula, "-o", poscar], capture_output=True, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return cpu_seconds(BINARY, "sqs", formula, "-o", poscar)
 
 
 def theirs(cell: Atoms, counts: dict[str, int], shuffles: int, poscar: Path) -> float:

@@ -88,7 +88,14 @@ def test_a_request_that_cannot_work_pauses_with_the_cause(
 def test_doctor_finds_programs_as_a_job_would(slurm, tmp_path, monkeypatch):
     slurm()
     (tmp_path / "w.yaml").write_text(slurm_workflow(tmp_path, monkeypatch))
-    doctor = ["doctor", tmp_path / "w.yaml", "--dir", tmp_path, "--set", "vasp.command=standin_vasp"]
+    doctor = [
+        "doctor",
+        tmp_path / "w.yaml",
+        "--dir",
+        tmp_path,
+        "--set",
+        "vasp.command=standin_vasp",
+    ]
     assert "not on PATH" in run(*doctor, status=1).stdout
     run(*doctor, "--set", f"executor.setup=echo hello; export PATH={BUILD}:$PATH")
 
@@ -140,11 +147,12 @@ def test_the_budget_is_a_hard_cap(slurm, tmp_path, monkeypatch):
 
 
 def test_out_of_memory_is_retried_with_more(slurm, tmp_path, monkeypatch):
-    # Without cgroups SLURM never says OUT_OF_MEMORY, so a job that dies for want of it is relabelled.
+    # Without cgroups SLURM never says OUT_OF_MEMORY, so the death of a job is relabelled.
     slurm()
     launcher = tmp_path / "launcher"
     launcher.write_text(
-        "#!/bin/sh\ncase $PWD in *xx-plus*) [ $SLURM_MEM_PER_CPU -ge 4096 ] || kill -KILL $PPID;; esac\n"
+        "#!/bin/sh\n"
+        "case $PWD in *xx-plus*) [ $SLURM_MEM_PER_CPU -ge 4096 ] || kill -KILL $PPID;; esac\n"
         'exec "$@"'
     )
     os.chmod(launcher, 0o755)

@@ -25,7 +25,8 @@ def campaign(tmp_path, monkeypatch):
         def start(self, **executor):
             launcher = tmp_path / "launcher"
             launcher.write_text(
-                f'#!/bin/sh\ntouch "$0.waits"\nuntil [ -e {tmp_path}/gate ]; do sleep 0.1; done\nexec "$@"'
+                f'#!/bin/sh\ntouch "$0.waits"\n'
+                f'until [ -e {tmp_path}/gate ]; do sleep 0.1; done\nexec "$@"'
             )
             launcher.chmod(0o755)
             workflow = slurm_workflow(tmp_path, monkeypatch, launcher=str(launcher), **executor)
@@ -51,7 +52,8 @@ def campaign(tmp_path, monkeypatch):
 
 def test_sbatch_times_out_but_has_submitted(slurm, tmp_path, monkeypatch):
     cluster = slurm()
-    frozen = f"kill -STOP {cluster.controller}; real; code=$?; kill -CONT {cluster.controller}; exit $code"
+    pid = cluster.controller
+    frozen = f"kill -STOP {pid}; real; code=$?; kill -CONT {pid}; exit $code"
     intercept(tmp_path, monkeypatch, "sbatch", f"if nth 2 || nth 4; then {frozen}; fi; real")
     submit(tmp_path / "c", slurm_workflow(tmp_path, monkeypatch))
     assert query(tmp_path / "c", "SELECT * FROM history WHERE event LIKE '%timed out%'")
@@ -62,10 +64,13 @@ def test_sbatch_times_out_but_has_submitted(slurm, tmp_path, monkeypatch):
 def test_ghosts_and_twins_are_swept(slurm, tmp_path, monkeypatch):
     # The second submission arrives only after it was given up, and the fourth arrives twice.
     cluster = slurm()
-    ghost = f'cp "${{words[-1]}}" {tmp_path}/ghost; printf \'%s\\0\' "${{words[@]::$#-1}}" > {tmp_path}/words'
     script = f"""
-        if nth 2; then {ghost}; echo 'Socket timed out' >&2; exit 1; fi
-        if nth 3; then xargs -0 sh -c 'PATH=${{PATH#*:}} sbatch "$@" {tmp_path}/ghost' _ < {tmp_path}/words >&2; fi
+        if nth 2; then
+            cp "${{words[-1]}}" {tmp_path}/ghost
+            declare -p words > {tmp_path}/words
+            echo 'Socket timed out' >&2; exit 1
+        fi
+        if nth 3; then (source {tmp_path}/words; words[-1]={tmp_path}/ghost; real >&2); fi
         if nth 4; then real >&2; fi
         real"""
     intercept(tmp_path, monkeypatch, "sbatch", script)

@@ -1,0 +1,18 @@
+"""What the benchmarks share. HTEFLOW_BUILD names the build folder."""
+
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BINARY = Path(os.environ.get("HTEFLOW_BUILD", ROOT / "build")).resolve() / "hteflow"
+
+
+def cpu_seconds(*command: object, cwd: Path | None = None) -> float:
+    """Of a command that succeeds, and of all that it waited for."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    quiet = subprocess.DEVNULL
+    subprocess.run(list(map(str, command)), cwd=cwd, check=True, stdout=quiet, stderr=quiet)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
