@@ -4,9 +4,10 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
-from product import BUILD, ROOT, dataset, run, submit
+from product import BINARY, BUILD, ROOT, dataset, run, submit
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
 
@@ -48,16 +49,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
 
 
-@pytest.mark.parametrize("study", ["alloys", "pyrochlores"])
-def test_every_key_is_documented_as_init_has_it(study, tmp_path):
-    run("init", study, cwd=tmp_path)
-    page = (ROOT / "docs/workflow.md").read_text()
-    text = (tmp_path / f"{study}.yaml").read_text()
-    entries = re.findall(r"^ *# (.*)\n *(?:# )?(\w+): ?(.*)", text, re.M)
-    assert len(entries) > 20
-    for meaning, key, default in entries:
-        if key != "study":
-            assert f"{key}` | {f'`{default}` ' if default else ''}| {meaning} |" in page
+def test_the_page_of_keys_is_up_to_date():
+    page = subprocess.check_output(
+        [sys.executable, ROOT / "scripts/document_keys.py", BINARY], text=True
+    )
+    assert "| `executor.kind` | `local` |" in page
+    assert page == (ROOT / "docs/workflow.md").read_text()
 
 
 def test_every_command_and_column_is_documented(campaign):
