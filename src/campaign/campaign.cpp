@@ -67,6 +67,7 @@ void Campaign::create(const Studies& studies, Settings settings, const fs::path&
   require_room(folder);
   Setup setup(studies, std::move(settings), folder);
   const std::vector<std::string> names = setup.study->enumerate();
+  if (enumerate) setup.study->require_files();
 
   boost::system::error_code failure;
   fs::create_directories(folder, failure);

@@ -21,7 +21,6 @@ class Submit : public Subcommand {
     const campaign::Studies& all = studies::all_studies();
     Settings settings = campaign::read_workflow(all, workflow_, assignments_);
     if (dry_run_) return rehearse(std::move(settings), output);
-    campaign::make_study(all, settings)->require_files();
     campaign::Campaign::create(all, std::move(settings), folder_);
     if (!wait_) return hand_to_daemon(folder_, output);
     return drive(std::make_unique<campaign::Campaign>(all, folder_), folder_, output);
