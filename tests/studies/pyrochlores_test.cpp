@@ -172,7 +172,8 @@ TEST(Tc, FindsTheFeaturesOfASyntheticLawAndPredictsTheRest) {
       if (candidates.size() % 4 != 0) synthetic.push_back({name, synthetic_tc(row)});
     }
   }
-  candidates[12].row["flags"].push_back("recrystallised");
+  candidates[12].row["flags"].push_back("valence");
+  candidates[13].row["flags"].push_back("recrystallised");  // no reason, as the gap is not used
   PlanAtOnce plan;
   const campaign::Review review = review_tc(synthetic, "Ti", candidates, plan);
   const Json& scores = review.summary["scores"];

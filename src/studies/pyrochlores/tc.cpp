@@ -31,6 +31,19 @@ std::vector<std::string> common_features(const std::vector<Json>& rows) {
   return features;
 }
 
+/// Leaves out the flagged rows. A doubtful melt matters only if the gap is among the features.
+void drop_flagged(std::vector<Json>& rows) {
+  const auto about_melt = [](const Json& flag) {
+    return flag == "not_melted" || flag == "recrystallised" || flag == "oxygen_dimers";
+  };
+  const auto flagged = [](const Json& row) { return !row["flags"].empty(); };
+  std::erase_if(rows,
+                [&](const Json& row) { return !std::ranges::all_of(row["flags"], about_melt); });
+  const bool all_melted = std::ranges::all_of(
+      rows, [&](const Json& row) { return flagged(row) || learn::number_in(row, "E_gap_eV"); });
+  if (all_melted) std::erase_if(rows, flagged);
+}
+
 /// Only what the fit reads, so that giving the candidates its results does not change the task.
 Task search_task(const Lesson& lesson) {
   const std::vector<std::string> features = common_features(lesson.taught);
@@ -138,9 +151,12 @@ campaign::Review review_tc(const std::vector<MeasuredTc>& measured, const std::s
     for (Lesson* lesson : {&all, &one_family}) {
       if (lesson == &one_family && row["B"] != family) continue;
       lesson->covered.push_back(&candidate);
-      if (found != measured.end() && row["flags"].empty()) lesson->taught.push_back(row);
+      if (found != measured.end()) lesson->taught.push_back(row);
     }
   }
+
+  drop_flagged(all.taught);
+  drop_flagged(one_family.taught);
 
   campaign::Review review;
   std::vector<std::string> notes;
