@@ -194,7 +194,7 @@ int start_detached(const Command& command) { return spawn(command, open_streams(
 std::optional<fs::path> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");
   for (const auto folder : split(contains(name, "/") || !path ? "" : path, ':')) {
-    const fs::path file = fs::absolute(fs::path(std::string(folder)) / name);
+    fs::path file = fs::absolute(fs::path(std::string(folder)) / name);
     if (::access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file)) return file;
   }
   return std::nullopt;

@@ -94,7 +94,9 @@ void Settings::freeze_files(const fs::path& folder) {
   for (const Key& key : keys_) {
     Json& value = values_[key.name];
     if (key.type == Key::Type::file && !value.is_null()) freeze(value);
-    if (key.type == Key::Type::files) std::for_each(value.begin(), value.end(), freeze);
+    if (key.type == Key::Type::files) {
+      for (Json& file : value) freeze(file);
+    }
     if (key.type == Key::Type::secret && !value.is_null()) {
       if (text(key.name).starts_with(kSecretFolder) && base_ == fs::absolute(folder)) continue;
       // A new name each time: the old secret must survive a change that does not go through.

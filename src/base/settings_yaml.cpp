@@ -80,7 +80,8 @@ class SettingsReader {
       if (key.name.starts_with(prefix)) return read_section(node, prefix);
       if (is_map(key) && prefix.starts_with(key.name + '.')) {
         settings_.origins_[key.name] = where;
-        return put_entry(key, settings_.values_[key.name], name.substr(key.name.size() + 1), node);
+        put_entry(key, settings_.values_[key.name], name.substr(key.name.size() + 1), node);
+        return;
       }
       known.insert(key.name);
       known.insert(key.name.substr(0, key.name.find('.')));

@@ -46,7 +46,7 @@ TEST(Packer, KeepsEveryLimitAndPlacesNoTaskTwice) {
     }
     tasks.pop_back();
     for (const ReadyTask& task : tasks) {
-      EXPECT_TRUE(placed.count(task.id) == 1 || (placed.count(task.id) == 0 && task.seats > 0));
+      EXPECT_TRUE(placed.count(task.id) == 1 || (!placed.contains(task.id) && task.seats > 0));
     }
   }
 }

@@ -59,7 +59,7 @@ class JobFolder {
   fs::path claim() const { return path_ / "claim"; }
   fs::path log() const { return path_.string() + ".log"; }
 
-  void write(const JobOrder& order) const;
+  void write(const JobOrder& job) const;
   /// The complete lines of the journal.
   Journal read_journal() const;
   /// Takes the claim unless a job has it. True means that no job ever ran here, and none will.
