@@ -70,7 +70,7 @@ def idle_daemon(folder: Path, seconds: float, assignments: list[str]) -> None:
         "candidates: {elements: [Mo, W], prototypes: [AB, A3B]}\nelastic: {engine: vasp}\n"
         f"vasp: {{command: [{folder}/sleeper], potcars: {folder}}}\nexecutor: {{pack_s: 0}}\n"
     )
-    command = [BINARY, "submit", "idle.yaml", "--dir", "idle", "--json"]
+    command = [str(BINARY), "submit", "idle.yaml", "--dir", "idle", "--json"]
     started = subprocess.check_output([*command, *(f"--set={a}" for a in assignments)], cwd=folder)
     process = Path(f"/proc/{json.loads(started)['daemon']['pid']}")
 

@@ -14,8 +14,8 @@ from pathlib import Path
 HEAD = """# Workflow keys
 
 Every key has a default, so `study: alloys` alone is a whole workflow; the other study is
-`pyrochlores`. `hteflow init` writes these keys with their meanings. Keys and choices are read in any
-letter case. [Campaigns](campaigns.md) says how to change one later.
+`pyrochlores`. `hteflow init` writes these keys with their meanings. Keys and choices are read in
+any letter case. [Campaigns](campaigns.md) says how to change one later.
 """
 
 

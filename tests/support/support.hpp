@@ -13,7 +13,8 @@ namespace hteflow::test {
 
 /// A file of tests/data.
 fs::path fixture(const std::string& name);
-/// A file below HTEFLOW_TEST_DATA, which holds other people's files. Use REQUIRE_OUTSIDE_DATA first.
+/// A file below HTEFLOW_TEST_DATA, which holds other people's files. Use REQUIRE_OUTSIDE_DATA
+/// first.
 fs::path outside_data(const std::string& name);
 
 /// An empty folder that is removed with the object.

@@ -7,7 +7,8 @@
 
 namespace hteflow {
 
-/// SplitMix64. Unlike the distributions of <random>, a seed gives the same draws with every library.
+/// SplitMix64. Unlike the distributions of <random>, a seed gives the same draws with every
+/// library.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) { state_ = next(); }
