@@ -14,6 +14,7 @@ study: alloys
 
 elastic:
   engine: vasp
+  method: full
 
 vasp:
   allow_low_cutoff: true

@@ -176,6 +176,13 @@ Json row_of_set(const ForeignRun& reference, const RunSet& strained) {
   Json row =
       elastic::export_fields(elastic::imported(reference.frame, fit_set(reference, strained)));
   if (mixed) row["flags"].push_back("mixed_settings");
+  // Only a guided campaign knows how to correct its single points for the forces left in them.
+  constexpr double kRelaxedForceEvA = 0.005;
+  if (std::ranges::any_of(strained, [](const ForeignRun* run) {
+        return !run->output.ions_relax &&
+               run->frame.forces.rowwise().norm().maxCoeff() > kRelaxedForceEvA;
+      }))
+    row["flags"].push_back("residual_forces");
   return row;
 }
 

@@ -182,11 +182,25 @@ std::optional<elastic::Measurement> Series::differentiate(const Structure& ideal
   return measurement;
 }
 
+std::optional<Json> Series::guide(const Structure& ideal, const elastic::Options& options,
+                                  const elastic::Advisor& advisor) {
+  // The mesh is that of the ideal cell, as without a guide, whatever shape the guide starts from.
+  if (!mesh_) mesh_ = program_->deck(Job::point, ideal).mesh;
+  std::optional guided = elastic::measure_guided(ideal, options, tolerance_GPa(), *this, advisor);
+  if (!guided) return std::nullopt;
+  guided->measurement.evaluations = evaluations_;
+  largest_force_eV_A_ = guided->largest_force_eV_A;
+  Json row = columns(guided->measurement, Method::strains);
+  elastic::add_guided_fields(row, *guided);
+  return row;
+}
+
 std::optional<Json> Series::measure(const Structure& ideal, const elastic::Options& options,
-                                    Method method) {
+                                    Method method, const elastic::Advisor& advisor) {
   amendable_ = true;
   while (true) {
     try {
+      if (advisor) return guide(ideal, options, advisor);
       auto measurement = method == Method::strains ? elastic::measure(ideal, options, *this)
                                                    : differentiate(ideal, options);
       if (!measurement) return std::nullopt;
@@ -206,6 +220,9 @@ Json Series::columns(const elastic::Measurement& measurement, Method method) con
   if (program_->low_cutoff(elements)) row["flags"].push_back("low_cutoff");
 
   add_force_columns(row, largest_force_eV_A_);
+  row["method"] = method == Method::strains ? "full" : "ibrion6";
+  row["relaxation_error_GPa"] = nullptr;
+  row["fallback"] = nullptr;
   row["cutoff_eV"] = program_->cutoff_eV(program_->tags(Job::ions, elements));
   row["kpoint_mesh"] = mesh_->str();
   row["potentials"] = program_->potential_names(elements);
@@ -216,7 +233,10 @@ Json Series::columns(const elastic::Measurement& measurement, Method method) con
 }
 
 void add_force_columns(Json& row, double largest_force_eV_A) {
-  if (largest_force_eV_A > kLargeForceEvA) row["flags"].push_back("residual_forces");
+  Json& flags = row["flags"];
+  if (largest_force_eV_A > kLargeForceEvA &&
+      std::ranges::find(flags, "residual_forces") == flags.end())
+    flags.push_back("residual_forces");
   row["residual_force_eV_A"] = largest_force_eV_A;
 }
 

@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "extrapolated.hpp"
 #include "hteflow/base/error.hpp"
+#include "hteflow/base/units.hpp"
 #include "principal.hpp"
 
 namespace hteflow::elastic {
@@ -65,8 +67,10 @@ double shape_change(const Structure& ideal, const Structure& relaxed) {
 /// One pass through the protocol. A step that returns false is waiting for the relaxer.
 class Protocol {
  public:
-  Protocol(const Structure& ideal, const Options& options, Relaxer& relaxer)
-      : options_(options), relaxer_(&relaxer) {
+  Protocol(const Structure& ideal, const Options& options, Relaxer& relaxer, bool extrapolated)
+      : options_(options), relaxer_(&relaxer), extrapolated_(extrapolated) {
+    if (std::isnan(options.strain) || options.strain < 1e-4 || options.strain > 0.1)
+      throw InputError("a strain of {} is outside 0.0001 to 0.1", options.strain);
     const crystal::Axes axes = crystal::parent_axes(ideal);
     ideal_ = ideal.deformed(axes.rotation);
     result_.axes.system = axes.system;
@@ -138,8 +142,12 @@ class Protocol {
     frame.stress =
         crystal::to_voigt(r * crystal::from_voigt(strained_[source]->stress) * r.transpose());
     const Vectors moved = moves(source);
-    for (int i = 0; i < ideal_.size(); ++i)
+    frame.forces = strained_[source]->forces;
+    for (int i = 0; i < ideal_.size(); ++i) {
       frame.structure.positions.row(operation.image_of[i]) += moved.row(i) * r.transpose();
+      if (extrapolated_)
+        frame.forces.row(operation.image_of[i]) = strained_[source]->forces.row(i) * r.transpose();
+    }
     return frame;
   }
 
@@ -209,7 +217,20 @@ class Protocol {
     return any;
   }
 
+  /// The stress of relaxed ions is the slope of the energy along a strain in which they follow
+  /// their minimum. Forces that are left do work along that path, and the frame's stress lacks it.
+  void correct_stresses() {
+    for (int direction = 0; direction < 6; ++direction) {
+      const Vectors path =
+          (moves(2 * direction) - moves(2 * direction + 1)) / (2 * sizes_[direction]);
+      for (std::optional<Frame>& frame : strained_)
+        frame->stress[direction] -=
+            path.cwiseProduct(frame->forces).sum() * units::kGpaPerEvA3 / frame->structure.volume();
+    }
+  }
+
   Measurement finish() {
+    if (extrapolated_) correct_stresses();
     std::vector<Frame> frames;
     frames.reserve(kStrains);
     for (std::optional<Frame>& frame : strained_) frames.push_back(std::move(*frame));
@@ -222,6 +243,7 @@ class Protocol {
 
   Options options_;
   Relaxer* relaxer_;
+  bool extrapolated_;
   Structure ideal_;
   Freedom freedom_;
   Measurement result_;
@@ -235,14 +257,29 @@ class Protocol {
 
 std::optional<Measurement> measure(const Structure& ideal, const Options& options,
                                    Relaxer& relaxer) {
-  if (std::isnan(options.strain) || options.strain < 1e-4 || options.strain > 0.1)
-    throw InputError("a strain of {} is outside 0.0001 to 0.1", options.strain);
-  return Protocol(ideal, options, relaxer).run();
+  return Protocol(ideal, options, relaxer, false).run();
+}
+
+std::optional<Measurement> measure_extrapolated(const Structure& ideal, const Options& options,
+                                                Relaxer& relaxer) {
+  return Protocol(ideal, options, relaxer, true).run();
 }
 
 int count_relaxations(const Structure& ideal, const Options& options) {
   const Twins twins = find_twins(ideal.deformed(crystal::parent_axes(ideal).rotation), options);
   return 1 + static_cast<int>(std::ranges::count_if(twins, [](const auto& twin) { return !twin; }));
+}
+
+void to_json(Json& json, const Options& options) {
+  json = {{"strain", options.strain},
+          {"free_shape", options.free_shape},
+          {"use_symmetry", options.use_symmetry},
+          {"max_remedies", options.max_remedies}};
+}
+
+void from_json(const Json& json, Options& options) {
+  options = {json.at("strain"), json.at("free_shape"), json.at("use_symmetry"),
+             json.at("max_remedies")};
 }
 
 }  // namespace hteflow::elastic

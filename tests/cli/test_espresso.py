@@ -24,9 +24,9 @@ def sssp():
     return found[0]
 
 
-def espresso(sssp, **keys):
+def espresso(sssp, method="guided", **keys):
     section = json.dumps({"pseudopotentials": sssp, **keys})
-    return f"{MOLYBDENUM}elastic: {{engine: espresso}}\nespresso: {section}\n"
+    return f"{MOLYBDENUM}elastic: {{engine: espresso, method: {method}}}\nespresso: {section}\n"
 
 
 def test_molybdenum_has_its_published_constants(tmp_path, sssp):
@@ -64,7 +64,7 @@ def test_a_real_unconverged_run_is_recognised_and_repaired(tmp_path, sssp):
 
 
 def test_a_real_relaxation_out_of_steps_is_resumed(tmp_path, sssp):
-    submit(tmp_path / "c", espresso(sssp, mesh=[3, 3, 3], control={"nstep": 2}))
+    submit(tmp_path / "c", espresso(sssp, "full", mesh=[3, 3, 3], control={"nstep": 2}))
     row = dataset(tmp_path / "c")["Mo"]
     assert row["repairs"][0] == "reference ionic_unconverged: resumed"
     assert row["residual_stress_GPa"] < 0.5

@@ -23,6 +23,8 @@ SYMPTOMS = {
     "torn_contcar": "killed",
     "overflow": "unreadable",
 }
+# These strike only relaxations, or are repaired by going on from the last ionic step.
+OF_RELAXATIONS = {"zbrent", "ionic_unconverged", "brions", "energy_rise", "time_limit", "stopped"}
 AMENDING = {
     "subspacematrix",
     "brmix_mesh",
@@ -34,11 +36,11 @@ AMENDING = {
 }
 
 
-def workflow(formulas, engine="vasp", atoms=None, relax="cell"):
+def workflow(formulas, engine="vasp", atoms=None, relax="cell", method="guided"):
     return (
         f"candidates: {{formulas: {json.dumps(formulas)}}}\n"
         "screening: {reject: false}\ncalphad: {engine: none}\n"
-        f"elastic: {{engine: {engine}, relax: {relax}}}\n"
+        f"elastic: {{engine: {engine}, relax: {relax}, method: {method}}}\n"
     ) + (f"sqs: {{atoms: {atoms}}}\n" if atoms else "")
 
 
@@ -87,10 +89,16 @@ def finished(tmp_path_factory):
     return campaign(tmp_path_factory.mktemp("finished"), workflow(["MoNbTi"], atoms=12))
 
 
+@pytest.fixture(scope="module")
+def relaxed_in_full(tmp_path_factory):
+    return campaign(tmp_path_factory.mktemp("full"), workflow(["MoNbTi"], atoms=12, method="full"))
+
+
+@pytest.mark.parametrize("method", ["guided", "full"])
 @pytest.mark.parametrize("relax", ["cell", "volume"])
-def test_with_a_fifth_of_runs_failing_the_dataset_is_the_builtin_engines(tmp_path, relax):
+def test_with_a_fifth_of_runs_failing_the_dataset_is_the_builtin_engines(tmp_path, relax, method):
     formulas = ["MoNb", "TaW", "CrV", "Mo3Re", "NbTa3", "MoNbTi", "Ta2VW", "MoNbTaW"]
-    text = workflow(formulas, relax=relax)
+    text = workflow(formulas, relax=relax, method=method)
     folder = campaign(tmp_path, text, {"incar": CARELESS}, faults="repairable", share=0.25)
     rows = dataset(folder)
     assert_same(rows, builtin(tmp_path, formulas, relax=relax))
@@ -103,7 +111,8 @@ def test_with_a_fifth_of_runs_failing_the_dataset_is_the_builtin_engines(tmp_pat
 def test_each_fault_is_recognised_and_repaired(tmp_path, ordered_cell, fault):
     incar = CARELESS | ({"ISMEAR": -5} if fault in ("tet", "dentet") else {})
     keys = {"incar": incar, "mesh": [4, 4, 5], "frozen_after_h": 1e-4 if fault == "frozen" else 6}
-    rows = dataset(campaign(tmp_path, workflow(["MoNb"], atoms=2), keys, faults=fault))
+    text = workflow(["MoNb"], atoms=2, method="full" if fault in OF_RELAXATIONS else "guided")
+    rows = dataset(campaign(tmp_path, text, keys, faults=fault))
     assert_same(rows, ordered_cell)
     row = rows["MoNb"]
     assert {entry.split()[1] for entry in row["repairs"]} == {SYMPTOMS.get(fault, fault) + ":"}
@@ -139,14 +148,14 @@ def test_a_command_that_prints_nothing_is_not_tried_again(tmp_path):
     assert not list(folder.rglob("POTCAR*[!c]"))
 
 
-def test_finite_differences_agree_with_strains(tmp_path, finished):
+def test_finite_differences_agree_with_strains(tmp_path, relaxed_in_full):
     keys = {
         "method": "ibrion6",
         "incar": {"IBRION": 1, "POTIM": 0.3},
         "incar_tensor": {"POTIM": 0.01},
     }
     rows = dataset(campaign(tmp_path, workflow(["MoNbTi"], atoms=12), keys))
-    assert_same(rows, dataset(finished), 0.1)
+    assert_same(rows, dataset(relaxed_in_full), 0.1)
     assert rows["MoNbTi"]["rms_displacement_A"] > 0.01
     assert rows["MoNbTi"]["runs"] <= 4
 
@@ -197,11 +206,12 @@ def test_a_campaigns_runs_import_as_a_strain_set_unless_one_is_missing(tmp_path,
     assert "opposite strain is missing" in done.stderr
 
 
-def test_a_killed_relaxation_goes_on_from_its_contcar(tmp_path, finished):
+def test_a_killed_relaxation_goes_on_from_its_contcar(tmp_path, relaxed_in_full):
     folder = tmp_path / "vasp"
     file = tmp_path / "vasp.yaml"
     command = ["sh", "-c", 'echo $PPID >job.pid; exec "$0"', str(STANDIN)]
-    file.write_text(workflow(["MoNbTi"], atoms=12) + vasp_section(tmp_path, command=command))
+    text = workflow(["MoNbTi"], atoms=12, method="full")
+    file.write_text(text + vasp_section(tmp_path, command=command))
     slow = environment(seconds=0.2, stride=0.001)
     with subprocess.Popen(
         [BINARY, "submit", file, "--dir", folder, "--wait"], env=slow, stderr=subprocess.DEVNULL
@@ -212,7 +222,7 @@ def test_a_killed_relaxation_goes_on_from_its_contcar(tmp_path, finished):
         daemon.kill()
     os.kill(int(log.with_name("job.pid").read_text()), signal.SIGKILL)
     run("resume", folder, "--wait", env=environment())
-    assert_same(dataset(folder), dataset(finished), 0.2)
+    assert_same(dataset(folder), dataset(relaxed_in_full), 0.2)
     (heir,) = folder.rglob("inherited.json")
     assert (heir.parent / "POSCAR").read_text() != (log.parent / "POSCAR").read_text()
     assert not list(folder.rglob("POTCAR"))
@@ -222,6 +232,7 @@ def test_pymatgen_reads_the_decks_of_a_dry_run_as_intended(tmp_path):
     inputs = pytest.importorskip("pymatgen.io.vasp.inputs")
     changes = [
         "candidates.formulas=[TaW, MoNbTaVW]",
+        "elastic.method=full",
         "vasp.potentials={W: W_pv}",
         "vasp.incar={ISPIN: 2, LASPH: no}",
     ]

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hteflow/codes/program.hpp"
-#include "hteflow/elastic/protocol.hpp"
+#include "hteflow/elastic/guided.hpp"
 
 namespace hteflow::codes {
 
@@ -27,8 +27,9 @@ class Series final : public elastic::Relaxer {
 
   enum class Method { strains, finite_differences };
   /// The dataset's columns. A repair of cutoff, mesh or smearing starts all runs again with it.
+  /// With an advisor, the strains are single points that it guides.
   std::optional<Json> measure(const crystal::Structure& ideal, const elastic::Options& options,
-                              Method method);
+                              Method method, const elastic::Advisor& advisor = {});
 
   /// Has a repair changed the mesh or a tag for all runs?
   bool amended() const { return round_ > 0; }
@@ -42,6 +43,8 @@ class Series final : public elastic::Relaxer {
   std::optional<crystal::Frame> relax_volume(crystal::Structure start, const std::string& label);
   std::optional<elastic::Measurement> differentiate(const crystal::Structure& ideal,
                                                     const elastic::Options& options);
+  std::optional<Json> guide(const crystal::Structure& ideal, const elastic::Options& options,
+                            const elastic::Advisor& advisor);
   void amend(const Deck& before, const Deck& after);
   Json columns(const elastic::Measurement& measurement, Method method) const;
   double tolerance_GPa() const;

@@ -29,4 +29,7 @@ std::optional<Measurement> measure(const crystal::Structure& ideal, const Option
 /// How many relaxations `measure` asks for if no atom jumps: 13, or fewer by symmetry.
 int count_relaxations(const crystal::Structure& ideal, const Options& options);
 
+void to_json(Json& json, const Options& options);
+void from_json(const Json& json, Options& options);
+
 }  // namespace hteflow::elastic

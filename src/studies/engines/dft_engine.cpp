@@ -31,6 +31,18 @@ Check attempt_check(const std::string& name, const Test& test) {
 
 }  // namespace
 
+DftEngine::DftEngine(std::unique_ptr<codes::Program> program, Scope scope,
+                     codes::Series::Method method)
+    : program_(std::move(program)),
+      scope_(std::move(scope)),
+      method_(method),
+      guides_all_([this] { return guidance_ && guidance_->objection(scope_.elements()).empty(); }) {
+  const Settings& settings = program_->settings();
+  if (!scope_.oxides && method == codes::Series::Method::strains &&
+      settings.text("elastic.method") == "guided")
+    guidance_.emplace(settings);
+}
+
 EngineKind<ForceEngine> DftEngine::kind(const std::string& name, Keys keys) {
   return {.name = name,
           .keys = std::move(keys),
@@ -57,18 +69,24 @@ void DftEngine::validate() const {
 
 void DftEngine::require_files() const { program_->require_potentials(scope_.elements()); }
 
-std::string DftEngine::describe(const codes::Tags& amended, const std::string& mesh) const {
-  codes::Tags tags = program_->tags(Job::ions, {});
+std::string DftEngine::describe(const codes::Tags& amended, const std::string& mesh,
+                                bool guided) const {
+  codes::Tags tags = program_->tags(guided ? Job::point : Job::ions, {});
   for (const auto& [tag, value] : amended) tags[tag] = value;
-  const bool strains = method_ == codes::Series::Method::strains;
-  return fmt::format("{}; {}; {}{}", program_->title(), tags_text(tags), mesh,
-                     strains ? "" : "; tensor from IBRION=6");
+  std::string text = fmt::format("{}; {}; {}", program_->title(), tags_text(tags), mesh);
+  if (method_ == codes::Series::Method::finite_differences) text += "; tensor from IBRION=6";
+  if (guided) text += "; ions relaxed by single points, guided by the potential refractory10";
+  return text;
+}
+
+std::string DftEngine::mesh_rule() const {
+  const std::optional<codes::Mesh> mesh = program_->fixed_mesh();
+  return mesh ? "mesh " + mesh->str()
+              : fmt::format("{:g} k-points x atoms", program_->kpoint_density());
 }
 
 std::string DftEngine::provenance() const {
-  const std::optional<codes::Mesh> mesh = program_->fixed_mesh();
-  return describe({}, mesh ? "mesh " + mesh->str()
-                           : fmt::format("{:g} k-points x atoms", program_->kpoint_density()));
+  return describe({}, mesh_rule(), guidance_.has_value());
 }
 
 codes::Series DftEngine::series(Plan& plan) const {
@@ -91,6 +109,7 @@ codes::Series DftEngine::series(Plan& plan) const {
 }
 
 Json DftEngine::run(const Task& task, TaskContext& context) const {
+  if (task.kind == Guidance::kAdviceTask) return Guidance(program_->settings()).run(task);
   const auto deck = task.input.get<codes::Deck>();
   const codes::Outcome outcome =
       codes::run(*program_, deck,
@@ -138,10 +157,15 @@ std::vector<Check> DftEngine::check(const fs::path& /*scratch*/) const {
 std::optional<Json> DftEngine::measure(const crystal::Structure& ideal,
                                        const elastic::Options& options, Plan& plan) const {
   codes::Series runs = series(plan);
-  std::optional<Json> row = runs.measure(ideal, options, method_);
-  if (row && runs.amended())
-    (*row)["engine_settings"] =
-        describe(runs.amended_tags(), "mesh " + row->at("kpoint_mesh").get<std::string>());
+  const std::string objection = guidance_ ? guidance_->objection(ideal.symbols) : "";
+  const bool guided = guidance_ && objection.empty();
+  std::optional<Json> row = runs.measure(ideal, options, method_,
+                                         guided ? guidance_->advisor(plan, ideal.size()) : nullptr);
+  if (!row) return std::nullopt;
+  if (!objection.empty()) (*row)["fallback"] = objection;
+  const std::string mesh =
+      runs.amended() ? "mesh " + row->at("kpoint_mesh").get<std::string>() : mesh_rule();
+  (*row)["engine_settings"] = describe(runs.amended_tags(), mesh, row->at("method") == "guided");
   return row;
 }
 
@@ -172,6 +196,8 @@ Forecast DftEngine::forecast(int atoms) const {
   const auto cost = [&](Job job) {
     return codes::estimate_core_seconds(job, atoms, kpoints, set_eV > 0 ? set_eV : kUsualCutoffEv);
   };
+  constexpr int kGuidedPoints = 20;
+  if (*guides_all_) return {kGuidedPoints, kGuidedPoints * cost(Job::point)};
   constexpr int kReferenceRuns = 2;
   constexpr int kStrainedRuns = 12;
   const double reference = kReferenceRuns * cost(Job::cell);

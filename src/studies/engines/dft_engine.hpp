@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "guidance.hpp"
 #include "hteflow/codes/series.hpp"
 #include "hteflow/studies/force_engine.hpp"
 
@@ -10,8 +11,7 @@ namespace hteflow::studies {
 /// Either DFT program as an engine: each run is a task of its own.
 class DftEngine : public ForceEngine {
  public:
-  DftEngine(std::unique_ptr<codes::Program> program, Scope scope, codes::Series::Method method)
-      : program_(std::move(program)), scope_(std::move(scope)), method_(method) {}
+  DftEngine(std::unique_ptr<codes::Program> program, Scope scope, codes::Series::Method method);
 
   /// An entry for the list of engines, without `make`.
   static EngineKind<ForceEngine> kind(const std::string& name, Keys keys);
@@ -36,11 +36,14 @@ class DftEngine : public ForceEngine {
 
  private:
   codes::Series series(Plan& plan) const;
-  std::string describe(const codes::Tags& amended, const std::string& mesh) const;
+  std::string describe(const codes::Tags& amended, const std::string& mesh, bool guided) const;
+  std::string mesh_rule() const;
 
   std::unique_ptr<codes::Program> program_;
   Scope scope_;
   codes::Series::Method method_;
+  std::optional<Guidance> guidance_;  ///< if the workflow asks for it
+  OnFirstUse<bool> guides_all_;
 };
 
 }  // namespace hteflow::studies

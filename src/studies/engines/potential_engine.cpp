@@ -1,10 +1,9 @@
 #include "potential_engine.hpp"
 
-#include <mutex>
-
 #include "hteflow/atomistic/dynamics.hpp"
 #include "hteflow/base/text.hpp"
 #include "hteflow/crystal/formats.hpp"
+#include "on_first_use.hpp"
 
 namespace hteflow::studies {
 namespace {
@@ -18,24 +17,6 @@ constexpr int kEvaluationsToMeasure = 120;
 constexpr int kEvaluationsToRelax = 60;
 /// The thermostat renews the velocities in a fifth of a picosecond.
 constexpr double kFrictionPerFs = 0.005;
-
-/// A function's value, computed at the first use by any thread.
-template <class T>
-class OnFirstUse {
- public:
-  explicit OnFirstUse(std::function<T()> make) : make_(std::move(make)) {}
-
-  const T& operator*() const {
-    const std::scoped_lock lock(mutex_);
-    if (!value_) value_ = make_();
-    return *value_;
-  }
-
- private:
-  std::function<T()> make_;
-  mutable std::mutex mutex_;
-  mutable std::optional<T> value_;
-};
 
 /// Keeps each relaxed cell as a frame of extended XYZ.
 class RecordingRelaxer : public atomistic::PotentialRelaxer {
@@ -90,11 +71,7 @@ class PotentialEngine final : public ForceEngine {
 
   std::optional<Json> measure(const crystal::Structure& ideal, const elastic::Options& options,
                               Plan& plan) const override {
-    const Json* result = need(plan, kMeasureTask, "elastic", ideal, kEvaluationsToMeasure,
-                              {{"strain", options.strain},
-                               {"free_shape", options.free_shape},
-                               {"use_symmetry", options.use_symmetry},
-                               {"max_remedies", options.max_remedies}});
+    const Json* result = need(plan, kMeasureTask, "elastic", ideal, kEvaluationsToMeasure, options);
     if (!result) return std::nullopt;
     return elastic::export_fields(result->get<elastic::Measurement>(), *tables_);
   }
@@ -130,9 +107,7 @@ class PotentialEngine final : public ForceEngine {
     RecordingRelaxer relaxer(potential(), source_.convergence);
     Json result;
     if (task.kind == kMeasureTask) {
-      const elastic::Options options{input.at("strain"), input.at("free_shape"),
-                                     input.at("use_symmetry"), input.at("max_remedies")};
-      result = *elastic::measure(start, options, relaxer);
+      result = *elastic::measure(start, input.get<elastic::Options>(), relaxer);
     } else {
       const elastic::Relaxed relaxed =
           *relaxer.relax({task.label, start, input.at("free").get<elastic::Freedom>()});

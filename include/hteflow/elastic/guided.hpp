@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "hteflow/base/json.hpp"
+#include "hteflow/elastic/protocol.hpp"
+
+namespace hteflow::elastic {
+
+/// A tensor of an expensive engine, for which a cheap potential chose where to look.
+struct Guided {
+  Measurement measurement;  ///< `evaluations` counts the expensive engine's alone
+  /// Why the cells were relaxed in full after all; empty if they were not.
+  std::string fallback;
+  /// What the forces left on the ions may still change in a constant; 0 after a fall-back.
+  double error_GPa = 0;
+  double largest_force_eV_A = 0;  ///< in the last point of any cell
+  /// The cell is near an instability, so another path may lead to another minimum.
+  bool soft = false;
+};
+
+/// Gives what `advise` answers to a question; or nothing, and that is then scheduled.
+using Advisor = std::function<std::optional<Json>(const Json& question, const std::string& label)>;
+
+/// The protocol of `measure` from single points of `expensive`, with the same contract. It computes
+/// nothing itself, so stored advice and points lead to the same requests on any machine.
+/// The reference's free stresses end below `stress_tolerance_GPa`.
+std::optional<Guided> measure_guided(const crystal::Structure& ideal, const Options& options,
+                                     double stress_tolerance_GPa, Relaxer& expensive,
+                                     const Advisor& advisor);
+
+/// The columns that say how a guided tensor was found, added to those of `export_fields`.
+void add_guided_fields(Json& row, const Guided& guided);
+
+/// From the points so far: the next points, or the result, or the reason to fall back.
+/// `cheap` must be immediate.
+Json advise(const Json& question, Relaxer& cheap);
+
+}  // namespace hteflow::elastic

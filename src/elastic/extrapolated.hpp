@@ -1,0 +1,13 @@
+#pragma once
+
+#include "hteflow/elastic/protocol.hpp"
+
+namespace hteflow::elastic {
+
+/// `measure` for a relaxer that stops short of each minimum. Its frames have the positions that it
+/// predicts for the minimum, with the forces and stress of its last point. The stresses are
+/// corrected for those forces, which leaves an error of second order in them.
+std::optional<Measurement> measure_extrapolated(const crystal::Structure& ideal,
+                                                const Options& options, Relaxer& relaxer);
+
+}  // namespace hteflow::elastic

@@ -1,0 +1,50 @@
+#include "guidance.hpp"
+
+#include <algorithm>
+
+#include "hteflow/atomistic/relax.hpp"
+#include "hteflow/base/text.hpp"
+
+namespace hteflow::studies {
+namespace {
+
+constexpr auto kGuideFile = "db/refractory10.pot";
+/// Most of a piece of advice is the Hessian: six evaluations of the cell for each atom.
+constexpr double kAdviceSecondsPerAtomSquared = 4e-5;
+
+}  // namespace
+
+Guidance::Guidance(const Settings& settings)
+    : settings_(&settings),
+      digest_([&settings] { return digest(settings.resource(kGuideFile)); }),
+      potential_([&settings] {
+        return atomistic::load_refractory10(settings.resource(kGuideFile), kGuideFile);
+      }) {}
+
+std::string Guidance::objection(const std::vector<std::string>& elements) const {
+  if (settings_->text("sqs.lattice") != "bcc") return "the potential is fitted to bcc alone";
+  const std::vector<std::string>& known = (*potential_)->elements();
+  for (const std::string& element : elements)
+    if (std::ranges::find(known, element) == known.end()) return "the potential lacks " + element;
+  return "";
+}
+
+elastic::Advisor Guidance::advisor(Plan& plan, int atoms) const {
+  return [this, &plan, atoms](const Json& question, const std::string& label) {
+    const Json* advice = plan.need({.kind = kAdviceTask,
+                                    .input = {{"potential", *digest_}, {"question", question}},
+                                    .label = label,
+                                    .nature = Task::Nature::preparing,
+                                    .core_seconds = kAdviceSecondsPerAtomSquared * atoms * atoms});
+    return advice ? std::optional<Json>(std::in_place, *advice) : std::nullopt;
+  };
+}
+
+Json Guidance::run(const Task& task) const {
+  if (task.input.at("potential") != *digest_)
+    throw Failure("potential_changed", "the potential's file has changed since this was planned");
+  atomistic::PotentialRelaxer cheap(**potential_);
+  return elastic::advise(task.input.at("question"), cheap);
+}
+
+}  // namespace hteflow::studies

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "hteflow/atomistic/potential.hpp"
+#include "hteflow/elastic/guided.hpp"
+#include "hteflow/studies/engine.hpp"
+#include "on_first_use.hpp"
+
+namespace hteflow::studies {
+
+/// The built-in potential as the guide of a DFT engine. Its last digits differ between processors,
+/// so each piece of its advice is a stored task.
+class Guidance {
+ public:
+  static constexpr auto kAdviceTask = "guide.advise";
+
+  /// The settings are those of the alloy study, and outlive this.
+  explicit Guidance(const Settings& settings);
+
+  /// Why it cannot guide cells of these elements; empty if it can.
+  std::string objection(const std::vector<std::string>& elements) const;
+  elastic::Advisor advisor(Plan& plan, int atoms) const;
+  Json run(const Task& task) const;
+
+ private:
+  const Settings* settings_;
+  OnFirstUse<std::string> digest_;
+  OnFirstUse<std::unique_ptr<atomistic::Potential>> potential_;
+};
+
+}  // namespace hteflow::studies

@@ -1,0 +1,113 @@
+"""Guided single points through campaigns, on the stand-in for VASP."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from product import BUILD, ROOT, dataset, records, run, submit
+from vasp_standin import vasp_section
+
+CONSTANTS = ("C11_GPa", "C12_GPa", "C44_GPa")
+STANDIN_COHESION_EV = -10
+
+
+@pytest.fixture(scope="module")
+def weights():
+    file = Path(os.environ.get("HTEFLOW_TEST_DATA", ""), "potentials/nequix-oam-1-pft.nqx")
+    if not file.exists():
+        pytest.skip("the weights of Nequix are not under HTEFLOW_TEST_DATA")
+    return str(file)
+
+
+def workflow(formulas, sqs, **elastic):
+    return (
+        f"candidates: {{formulas: {json.dumps(formulas)}}}\nsqs: {json.dumps(sqs)}\n"
+        "screening: {reject: false}\ncalphad: {engine: none}\n"
+        f"elastic: {json.dumps({'engine': 'vasp', 'relax': 'cell', **elastic})}\n"
+    )
+
+
+def on_nequix(folder, text, weights):
+    """The stand-in computes with Nequix, which the guide only resembles."""
+    submit(
+        folder / "vasp",
+        text + vasp_section(folder),
+        env=os.environ | {"STANDIN_NEQUIX": weights},
+    )
+    return dataset(folder / "vasp")
+
+
+def test_the_tensor_is_the_engines_and_comes_from_single_points(tmp_path, weights):
+    formulas, sqs = ["MoNbTi"], {"atoms": 12}
+    row = on_nequix(tmp_path, workflow(formulas, sqs), weights)["MoNbTi"]
+    direct = workflow(formulas, sqs, engine="nequix") + f"nequix: {{weights: {weights}}}\n"
+    submit(tmp_path / "nequix", direct)
+    submit(tmp_path / "builtin", workflow(formulas, sqs, engine="builtin"))
+    engine, guide = (dataset(tmp_path / name)["MoNbTi"] for name in ("nequix", "builtin"))
+
+    assert max(abs(guide[name] - engine[name]) for name in CONSTANTS) > 10
+    assert sum(row["C_GPa"], []) == pytest.approx(sum(engine["C_GPa"], []), abs=2)
+    assert row["volume_A3_per_atom"] == pytest.approx(engine["volume_A3_per_atom"], rel=1e-3)
+    assert row["energy_eV_per_atom"] - STANDIN_COHESION_EV == pytest.approx(
+        engine["energy_eV_per_atom"], abs=1e-4
+    )
+    assert (row["method"], row["fallback"]) == ("guided", None)
+    assert "NSW=0" in row["engine_settings"] and "guided" in row["engine_settings"]
+    assert 0 < row["relaxation_error_GPa"] < 2 and row["residual_stress_GPa"] < 0.1
+
+    incars = list((tmp_path / "vasp").rglob("INCAR"))
+    assert len(incars) == row["runs"] == row["evaluations"] < 25
+    assert all("NSW = 0\n" in incar.read_text() for incar in incars)
+    assert len({incar.with_name("KPOINTS").read_text() for incar in incars}) == 1
+
+    run("resume", tmp_path / "vasp", "--wait", "--set", "vasp.incar={NCORE: 8}")
+    assert dataset(tmp_path / "vasp")["MoNbTi"]["C_GPa"] == row["C_GPa"]
+    assert len(list((tmp_path / "vasp").rglob("INCAR"))) == len(incars)
+
+    # Without the correction the same points give a tensor that is too stiff.
+    runs = sorted((tmp_path / "vasp").rglob("OUTCAR.gz"))
+    strained = [file for file in runs if "reference" not in file.parent.name]
+    run("import", tmp_path / "raw", runs[len(runs) - len(strained) - 1], *strained)
+    (imported,) = dataset(tmp_path / "raw").values()
+    assert "residual_forces" in imported["flags"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "lattice", "reason"), [("MoRu", "bcc", "lacks Ru"), ("MoRe", "fcc", "bcc alone")]
+)
+def test_cells_beyond_the_potential_are_relaxed_in_full(
+    tmp_path, weights, formula, lattice, reason
+):
+    text = workflow([formula], {"atoms": 2, "lattice": lattice})
+    (row,) = on_nequix(tmp_path, text, weights).values()
+    assert row["method"] == "full" and reason in row["fallback"]
+    assert "IBRION=2" in row["engine_settings"] and "guided" not in row["engine_settings"]
+    assert row["relaxation_error_GPa"] is None and row["residual_force_eV_A"] < 0.005
+
+
+def test_a_dry_run_writes_the_first_point_and_forecasts_less(tmp_path):
+    counts = {}
+    for method in ("guided", "full"):
+        (counts[method],) = records(
+            "submit", ROOT / "workflows/refractory-vasp.yaml", "--dir", tmp_path / method,
+            "--dry-run", "--set", "candidates.formulas=[MoNbTi]",
+            "--set", f"elastic.method={method}",
+        )  # fmt: skip
+    guided, full = (next((tmp_path / method).rglob("INCAR")) for method in counts)
+    assert "NSW = 0\n" in guided.read_text() and "ISIF = 3\n" in full.read_text()
+    assert guided.with_name("KPOINTS").read_text() == full.with_name("KPOINTS").read_text()
+    assert 0 < counts["guided"]["core_hours"] < counts["full"]["core_hours"] / 2
+
+
+def test_the_benchmark_ends_with_its_summary(weights):
+    done = subprocess.run(
+        [ROOT / "bench/dft-cost", "--seed", "3", "--alloys", "1", "--weights", weights],
+        env=os.environ | {"HTEFLOW_BUILD": str(BUILD)},
+        capture_output=True,
+        check=True,
+    )
+    alloy, summary = map(json.loads, done.stdout.splitlines())
+    assert alloy["baseline_evaluations"] >= 26 and alloy["evaluations"] >= 13
+    assert summary["ratio"] > 2 and summary["within_tolerance"] == 1
