@@ -29,6 +29,19 @@ std::string pass_label(const std::string& label, int pass) {
   return pass == 1 ? label : fmt::format("{}-pass{}", label, pass);
 }
 
+/// A strain's image under a symmetry of the cell has the same stress only if the k-points have that
+/// symmetry too. Otherwise their error, which cancels between opposite strains, would be doubled.
+bool shares_symmetries(const Mesh& mesh, const Structure& ideal) {
+  if (mesh.shifted) return false;
+  const Structure turned = ideal.deformed(crystal::parent_axes(ideal).rotation);
+  const auto [a, b, c] = mesh.points;
+  const Eigen::Matrix3d supercell = Eigen::Vector3d(a, b, c).asDiagonal() * turned.cell;
+  return std::ranges::all_of(crystal::axis_symmetries(turned, 1e-3), [&](const auto& operation) {
+    const Eigen::Array33d image = supercell * operation.rotation.transpose() * supercell.inverse();
+    return (image - image.round()).abs().maxCoeff() < 1e-3;
+  });
+}
+
 }  // namespace
 
 double Series::tolerance_GPa() const {
@@ -184,8 +197,6 @@ std::optional<elastic::Measurement> Series::differentiate(const Structure& ideal
 
 std::optional<Json> Series::guide(const Structure& ideal, const elastic::Options& options,
                                   const elastic::Advisor& advisor) {
-  // The mesh is that of the ideal cell, as without a guide, whatever shape the guide starts from.
-  if (!mesh_) mesh_ = program_->deck(Job::point, ideal).mesh;
   std::optional guided = elastic::measure_guided(ideal, options, tolerance_GPa(), *this, advisor);
   if (!guided) return std::nullopt;
   guided->measurement.evaluations = evaluations_;
@@ -198,11 +209,15 @@ std::optional<Json> Series::guide(const Structure& ideal, const elastic::Options
 std::optional<Json> Series::measure(const Structure& ideal, const elastic::Options& options,
                                     Method method, const elastic::Advisor& advisor) {
   amendable_ = true;
+  // The mesh is that of the ideal cell, whatever shape a guide starts from.
+  if (!mesh_) mesh_ = program_->deck(Job::point, ideal).mesh;
   while (true) {
     try {
-      if (advisor) return guide(ideal, options, advisor);
-      auto measurement = method == Method::strains ? elastic::measure(ideal, options, *this)
-                                                   : differentiate(ideal, options);
+      elastic::Options safe = options;
+      safe.use_symmetry = options.use_symmetry && shares_symmetries(*mesh_, ideal);
+      if (advisor) return guide(ideal, safe, advisor);
+      auto measurement = method == Method::strains ? elastic::measure(ideal, safe, *this)
+                                                   : differentiate(ideal, safe);
       if (!measurement) return std::nullopt;
       measurement->evaluations = evaluations_;
       return columns(*measurement, method);

@@ -87,6 +87,18 @@ def test_cells_beyond_the_potential_are_relaxed_in_full(
     assert row["relaxation_error_GPa"] is None and row["residual_force_eV_A"] < 0.005
 
 
+@pytest.mark.parametrize("method", ["guided", "full"])
+def test_symmetry_saves_strains_only_if_the_mesh_has_it(tmp_path, method):
+    strains = []
+    for name, mesh in (("even", [4, 4, 4]), ("uneven", [4, 4, 3])):
+        text = workflow(["Mo"], {"atoms": 1}, method=method) + vasp_section(tmp_path, mesh=mesh)
+        submit(tmp_path / name, text)
+        strains.append(
+            sum("reference" not in f.parent.name for f in (tmp_path / name).rglob("INCAR"))
+        )
+    assert strains == [3, 12]
+
+
 def test_a_dry_run_writes_the_first_point_and_forecasts_less(tmp_path):
     counts = {}
     for method in ("guided", "full"):
