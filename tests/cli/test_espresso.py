@@ -87,6 +87,8 @@ def test_ase_reads_the_deck_of_a_dry_run(tmp_path):
         "--dry-run",
         "--set",
         "candidates.formulas=[MoNb]",
+        "--set",
+        "elastic.method=full",
     )
     (deck,) = tmp_path.rglob("pw.in")
     atoms = io.read(deck, format="espresso-in")

@@ -180,7 +180,8 @@ def test_a_time_limit_resumes_from_the_checkpoint(slurm, tmp_path, monkeypatch, 
         f'#!/bin/sh\nif mkdir "$0.once"; then export {slow}; {frozen}\nfi\nexec "$@"'
     )
     launcher.chmod(0o755)
-    submit(tmp_path / "c", slurm_workflow(tmp_path, monkeypatch, time="1m", launcher=str(launcher)))
+    workflow = slurm_workflow(tmp_path, monkeypatch, time="1m", launcher=str(launcher))
+    submit(tmp_path / "c", workflow, "--set", "elastic.method=full")
     assert_exactly_once(tmp_path, tmp_path / "c", retries=0 if stops_in_time else 1)
     first, second = sorted((tmp_path / "c/runs/MoNb").iterdir())[:2]
 
