@@ -14,8 +14,11 @@ namespace hteflow {
 namespace {
 
 YAML::Node parse_yaml(std::string_view yaml, const std::string& source) {
+  // yaml-cpp takes a lone CR for a blank, and would read a file of such lines as one comment.
+  std::string text(yaml);
+  if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
   try {
-    auto documents = YAML::LoadAll(std::string(yaml));
+    auto documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& node) { return node.IsNull(); });
     if (documents.size() > 1) {
       const auto line = static_cast<std::size_t>(documents[1].Mark().line) + 1;

@@ -82,7 +82,7 @@ std::vector<std::string_view> split_words(std::string_view text) {
 
 std::vector<std::string_view> split_lines(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  auto lines = split(text, '\n');
+  auto lines = split(text, contains(text, "\n") ? '\n' : '\r');
   if (lines.back().empty()) lines.pop_back();
   for (auto& line : lines) {
     if (line.ends_with('\r')) line.remove_suffix(1);

@@ -61,6 +61,10 @@ Settings default_workflow(const Studies& studies, const std::string& study, cons
 Settings read_workflow(const Studies& studies, const fs::path& file,
                        const std::vector<std::string>& assignments) {
   const std::string yaml = read_file(file, kMaxWorkflowBytes);
+  if (trim(yaml).empty()) {
+    throw InputError(Location{file.string()},
+                     "the file is empty; `study: alloys` is the shortest workflow");
+  }
   std::string study = peek_yaml(yaml, file.string(), "study").value_or("");
   for (const std::string& assignment : assignments) {
     if (assignment.starts_with("study=")) study = assignment.substr(assignment.find('=') + 1);

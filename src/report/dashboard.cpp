@@ -98,8 +98,8 @@ class Dashboard {
     if (status_["state"] != "finished") {
       const Json& jobs = status_["jobs"];
       const std::string why = jobs["waiting_for"];
-      field("Queue",
-            fmt::format("{} jobs running and {} waiting ({}); {} tasks not yet in a job{}",
+      field("Jobs",
+            fmt::format("{} running, {} waiting ({}); tasks not yet in a job: {}{}",
                         jobs["running"].get<int>(), jobs["waiting"].get<int>(),
                         jobs["executor"].get<std::string>(), status_["tasks"]["pending"].get<int>(),
                         why.empty() ? "" : "; " + why));

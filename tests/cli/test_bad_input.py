@@ -31,6 +31,8 @@ TINY = "candidates: {formulas: [MoNb, TaW]}\n"
         ("candidates: {formulas: [MoNbTa]}\nsqs:\n  atoms: 16", "c.yaml:3: sqs.atoms: MoNbTa"),
         ("sqs: {lattice: fcc}", "calphad.target"),
         ("elastic: {engine: vasp}\nvasp: {potcars: .}", "POTCAR"),
+        ("", "the file is empty"),
+        ("# old line ends\rsqs:\r  seed: x\r", "c.yaml:3: sqs.seed"),
         ("study: aloys", "did you mean 'alloys'"),
         ("study: alloys\nstudy: alloys", "already set on line 1"),
         ("executor: {time: soon}", "executor.time: expected a time"),
@@ -50,6 +52,7 @@ def test_a_bad_workflow_makes_no_campaign(tmp_path, workflow, message):
         "formula\nMoNb\nTaW3\n",
         "\ufeffMy alloys;\r\n\r\nNote;FORMULA\r\na;Nb0.5Mo0.5\r\n;\r\nb;W3Ta\r\nc;MoNb\r\n",
         "MoNb\n\nTaW3",
+        "MoNb\rTaW3\r",
     ],
 )
 def test_candidate_lists_as_people_save_them(tmp_path, text):

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import os
+import pty
 import random
 import shutil
 import signal
@@ -90,6 +91,20 @@ def test_exports_agree_with_each_other_and_with_the_formulas(undisturbed):
     assert rows["MoNb"]["rom_C11_GPa"] == pytest.approx((466.0 + 247.2) / 2)
     [alone] = records("elastic", "Nb0.5Mo0.5")
     assert [alone[name] for name in TWELVE] == [rows["MoNb"][name] for name in TWELVE]
+
+
+def test_the_dashboard_fits_a_terminal_and_is_plain_elsewhere(undisturbed):
+    def on_a_terminal(**variables):
+        reader, writer = pty.openpty()
+        environment = {"TERM": "xterm", **variables}
+        subprocess.run(
+            [BINARY, "status", ".", "--watch"], cwd=undisturbed, stdout=writer, env=environment
+        )
+        return os.read(reader, 1 << 16).decode()
+
+    assert "\x1b[32m" in on_a_terminal() and "\x1b[32m" not in on_a_terminal(NO_COLOR="1")
+    piped = run("status", ".", "--watch", cwd=undisturbed).stdout
+    assert "\x1b" not in piped and max(map(len, piped.splitlines())) <= 80
 
 
 def test_show_tells_why(undisturbed):

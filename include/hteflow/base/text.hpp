@@ -19,7 +19,7 @@ inline bool contains(std::string_view text, std::string_view part) {
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// The runs of characters between white space.
 std::vector<std::string_view> split_words(std::string_view text);
-/// Lines without their LF or CRLF ends, and without a leading byte order mark.
+/// Lines without their LF, CRLF or CR ends, and without a leading byte order mark.
 std::vector<std::string_view> split_lines(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 

@@ -18,8 +18,7 @@ class Cancel : public Subcommand {
     const campaign::Reader reader(folder_);
     campaign::Lease::stop_holder(folder_);
     const int jobs = campaign::Campaign(studies::all_studies(), folder_).cancel();
-    output.record(reader.status(),
-                  fmt::format("{} jobs were ended. All results are kept.\n", jobs));
+    output.record(reader.status(), fmt::format("Jobs ended: {}. All results are kept.\n", jobs));
     return 0;
   }
 

@@ -18,7 +18,7 @@ class Stop : public Subcommand {
     const Json status = reader.status();
     const int jobs = status["jobs"]["running"].get<int>() + status["jobs"]["waiting"].get<int>();
     output.record(status,
-                  fmt::format("{}; {} jobs were left to go on.\n",
+                  fmt::format("{}. Jobs left to go on: {}.\n",
                               stopped ? "The daemon has ended" : "No daemon was alive", jobs));
     return 0;
   }

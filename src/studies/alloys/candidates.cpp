@@ -106,9 +106,10 @@ std::vector<Composition> list_alloys(const Settings& settings) {
                   [&](const Composition& alloy) { return !seen.insert(alloy.formula()).second; });
   }
   if (alloys.empty()) {
-    settings.reject(
-        names_alloys ? "candidates.formulas" : "candidates.elements",
-        names_alloys ? "no alloy is listed" : "too few elements for any of the prototypes");
+    if (!names_alloys)
+      settings.reject("candidates.elements", "too few elements for any of the prototypes");
+    settings.reject(settings.has("candidates.file") ? "candidates.file" : "candidates.formulas",
+                    "no alloy is listed");
   }
   if (alloys.size() > chem::kMaxCandidates) {
     throw InputError("{} candidates are over the limit of {}", alloys.size(), chem::kMaxCandidates);
