@@ -51,7 +51,7 @@ def campaign(tmp_path, monkeypatch):
 
 
 def test_sbatch_times_out_but_has_submitted(slurm, tmp_path, monkeypatch):
-    cluster = slurm()
+    cluster = slurm(conf="MessageTimeout=2")
     pid = cluster.controller
     frozen = f"kill -STOP {pid}; real; code=$?; kill -CONT {pid}; exit $code"
     intercept(tmp_path, monkeypatch, "sbatch", f"if nth 2 || nth 4; then {frozen}; fi; real")
@@ -99,7 +99,7 @@ def test_the_daemon_is_killed_around_sbatch(slurm, tmp_path, monkeypatch, progra
 
 
 def test_the_controller_is_down_while_jobs_end(slurm, campaign, tmp_path):
-    cluster = slurm()
+    cluster = slurm(conf="MessageTimeout=2")
     campaign.start()
     campaign.await_run()
     cluster.stop("slurmctld")
@@ -221,7 +221,7 @@ def test_a_full_queue_means_waiting(slurm, tmp_path, monkeypatch):
 
 @pytest.mark.long
 def test_chaos(slurm, tmp_path, monkeypatch):
-    cluster = slurm()
+    cluster = slurm(conf="MessageTimeout=2")
     chance = random.Random(2027)
     monkeypatch.setenv("STANDIN_FAULTS", "repairable")
     monkeypatch.setenv("STANDIN_SHARE", "0.1")

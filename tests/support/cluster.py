@@ -33,7 +33,7 @@ class Cluster:
             "SANDBOX_REST": "0",
             "SANDBOX_CPUS": str(cpus),
             "SANDBOX_ACCOUNTING": str(int(accounting)),
-            "SANDBOX_CONF": "MessageTimeout=2\n" + conf,
+            "SANDBOX_CONF": conf,
         }
 
     def start(self):

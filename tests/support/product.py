@@ -17,7 +17,8 @@ def run(*args, status=0, timeout=600, **options):
     """Runs hteflow and checks its exit status, unless `status` is None."""
     command = [BINARY, *map(str, args)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
-    assert status is None or done.returncode == status, f"exit {done.returncode}: {done.stderr}"
+    said = f"exit {done.returncode}: {done.stderr}{done.stdout[-2000:]}"
+    assert status is None or done.returncode == status, said
     return done
 
 
