@@ -16,11 +16,13 @@ CREATE TABLE candidate (
   culprit INTEGER,                    -- the task whose result led to the failure
   runs_to_come INTEGER NOT NULL DEFAULT 0,
   seconds_to_come REAL NOT NULL DEFAULT 0,
+  merit REAL NOT NULL DEFAULT 0,      -- ranks the finished; 0 is unranked
   reason TEXT NOT NULL DEFAULT '',
   given TEXT NOT NULL DEFAULT '{}',
   row TEXT NOT NULL DEFAULT '{}'
 ) STRICT;
 CREATE INDEX candidate_stale ON candidate (id) WHERE stale;
+CREATE INDEX candidate_merit ON candidate (merit DESC) WHERE merit > 0 AND state = 'finished';
 CREATE INDEX candidate_state ON candidate (state, stage, listed, cause, runs_to_come, seconds_to_come);
 
 CREATE TABLE task (

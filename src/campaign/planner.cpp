@@ -119,10 +119,10 @@ void advance(Store& store, const Study& study, Id id, ResultCache& cache) {
   if (candidate.state != State::open && candidate.state != State::held) candidate.forecast = {};
   const std::string state = Json(candidate.state);
   store.run(R"(UPDATE candidate SET stale = 0, state = ?, stage = ?, reason = ?, cause = ?,
-               culprit = ?, runs_to_come = ?, seconds_to_come = ?, row = ? WHERE id = ?)",
+               culprit = ?, runs_to_come = ?, seconds_to_come = ?, merit = ?, row = ? WHERE id = ?)",
             state, candidate.stage, candidate.reason, cause, plan.last_read(),
-            candidate.forecast.outside_runs, candidate.forecast.core_seconds, dump(candidate.row),
-            id);
+            candidate.forecast.outside_runs, candidate.forecast.core_seconds, candidate.merit,
+            dump(candidate.row), id);
   if (state != old_state) count_streak(store, candidate.state, plan.last_read());
   if (state != old_state || candidate.stage != old_stage) {
     store.log(id, fmt::format("{} at {}{}{}", state, candidate.stage,
@@ -161,8 +161,12 @@ bool review_if_due(Store& store, const Study& study, const fs::path& folder) {
   if (any_open(store) || store.fact("review") != "due") return false;
   std::vector<Candidate> candidates;
   store.each_candidate([&](Candidate&& candidate) {
-    // A review has no use for these rows, and there may be very many.
+    // A review has no use for these parts, and there may be very many.
     if (candidate.state == State::rejected) candidate.row = Json::object();
+    for (auto field = candidate.row.begin(); field != candidate.row.end();) {
+      field = field->is_object() ? candidate.row.erase(field) : std::next(field);
+    }
+    candidate.row.get_ref<Json::object_t&>().shrink_to_fit();
     candidates.push_back(std::move(candidate));
   });
   ResultCache cache;

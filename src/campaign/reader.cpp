@@ -72,17 +72,12 @@ std::vector<Json> Reader::rows(bool all) const {
   return rows;
 }
 
-std::vector<Json> Reader::best(const std::string& field, int count) const {
+std::vector<Json> Reader::best(int count) const {
   std::vector<Json> rows;
   for (const auto& [row] : store_->all<std::string>(
-           R"(WITH scored AS MATERIALIZED
-                (SELECT id, json_extract(row, '$.' || ?, '$.flags') AS pair
-                 FROM candidate WHERE state = 'finished')
-              SELECT row FROM (SELECT id, pair ->> 0 AS score FROM scored
-                               WHERE score NOT NULL AND json_array_length(pair, '$[1]') = 0
-                               ORDER BY score DESC, id LIMIT ?) AS top
-              CROSS JOIN candidate USING (id) ORDER BY score DESC, id)",
-           field, count)) {
+           R"(SELECT row FROM candidate INDEXED BY candidate_merit
+              WHERE merit > 0 AND state = 'finished' ORDER BY merit DESC, id LIMIT ?)",
+           count)) {
     rows.push_back(Json::parse(row));
   }
   return rows;
@@ -93,7 +88,8 @@ void Reader::each_frames(const std::function<void(std::string_view)>& visit) con
       R"(SELECT frames FROM result CROSS JOIN task ON task = id WHERE state = 'done' AND frames != ''
            AND EXISTS (SELECT 1 FROM need WHERE need.task = id)
          UNION ALL
-         SELECT given ->> 'frames' FROM candidate WHERE NOT listed AND state != 'withdrawn')",
+         SELECT json_extract(given, '$.frames') FROM candidate
+         WHERE NOT listed AND state != 'withdrawn')",
       [&](std::string_view frames) {
         visit(frames);
         return true;

@@ -126,7 +126,7 @@ class Dashboard {
   }
 
   void best() {
-    const auto rows = campaign_.best("Hv_GPa", kBestShown);
+    const auto rows = campaign_.best(kBestShown);
     if (rows.empty()) return;
     heading("Hardest alloys without a flag");
     text_ += format_table(rows, {{"formula"},

@@ -38,8 +38,8 @@ class Reader {
   /// `name`, `state`, `stage` and `reason`.
   void each_row(bool all, const std::function<void(Json&&)>& visit) const;
   std::vector<Json> rows(bool all = false) const;
-  /// The finished, unflagged rows with the largest `field`.
-  std::vector<Json> best(const std::string& field, int count) const;
+  /// The rows of the finished candidates with the highest merit.
+  std::vector<Json> best(int count) const;
   /// The cells behind the present results, imported ones included, as extended XYZ.
   void each_frames(const std::function<void(std::string_view)>& visit) const;
 

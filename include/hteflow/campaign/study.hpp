@@ -55,6 +55,7 @@ struct Candidate {
   std::string reason;  ///< why it is in this state, for people
   Json row = Json::object();
   Forecast forecast;
+  double merit = 0;  ///< if positive, ranks it among the best that are finished
 };
 
 /// Facts to add to a candidate, which is created if it is new. Topics replace earlier ones.
@@ -85,8 +86,8 @@ class Study {
   /// Takes a candidate as far as the finished tasks allow. A Failure marks it failed at its stage.
   virtual void advance(Candidate& candidate, Plan& plan) const = 0;
   /// Called when no candidate is open, and again when the tasks it asked for have ended. The
-  /// campaign is finished once a review needs no task and gives no new fact. Rejected candidates
-  /// come without their rows.
+  /// campaign is finished once a review needs no task and gives no new fact. Rows come without
+  /// their nested objects, and those of rejected candidates come empty.
   virtual Review review(const std::vector<Candidate>& candidates, Plan& plan) const = 0;
 
   /// Does one task, inside a job. An outside program's failure that can be repaired is a result;

@@ -198,6 +198,9 @@ void Recipe::advance(Candidate& candidate, Plan& plan) const {
     return;
   }
   candidate.state = State::finished;
+  if (candidate.row["flags"].empty() && candidate.row["predicted"] == false) {
+    candidate.merit = member<double>(candidate.row, "Hv_GPa").value_or(0);
+  }
 }
 
 bool Recipe::screen(const chem::Composition& alloy, Candidate& candidate) const {
