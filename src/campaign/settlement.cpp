@@ -25,6 +25,11 @@ bool is_mishap(const std::string& cause) {
   return cause == "killed" || cause == "preempted" || cause == "node_failure" || cause == "lost";
 }
 
+/// A program leaves no output when, for one, srun cannot reach a busy controller.
+bool may_pass(const std::string& cause) {
+  return cause == kCrash || cause == kOutOfMemory || cause == "time_limit" || cause == "no_output";
+}
+
 class Settlement {
  public:
   Settlement(Workspace& workspace, Ledger& ledger, Ending ending)
@@ -107,7 +112,7 @@ class Settlement {
       return store_.value<int>("SELECT count(*) FROM attempt WHERE task = ? AND outcome = ?", task,
                                cause) < kMaxMishaps;
     }
-    if (cause != kCrash && cause != kOutOfMemory && cause != "time_limit") return false;
+    if (!may_pass(cause)) return false;
     // In a shared job, the time may have gone to the tasks before this one.
     if (cause == "time_limit" && ending_.journal.tasks.size() > 1) return true;
     store_.run(

@@ -3,7 +3,6 @@
 import os
 import random
 import signal
-import socket
 import sqlite3
 import subprocess
 import time
@@ -11,7 +10,7 @@ from contextlib import closing
 
 import pytest
 from audit import assert_exactly_once, executions, query
-from cluster import calls_of, intercept, sh, slurm_workflow
+from cluster import NODE, calls_of, intercept, sh, slurm_workflow
 from product import BINARY, dataset, records, run, status_of, submit, wait_until
 
 
@@ -146,12 +145,11 @@ def test_a_node_fails(slurm, campaign):
     cluster = slurm()
     campaign.start()
     campaign.await_run()
-    node = f"node={socket.gethostname().split('.')[0]}"
-    sh("scontrol", "update", node, "state=down", "reason=test")
+    sh("scontrol", "update", NODE, "state=down", "reason=test")
     wait_until(
         lambda: query(campaign.folder, "SELECT * FROM attempt WHERE outcome = 'node_failure'")
     )
-    subprocess.run(["scontrol", "update", node, "state=resume"], capture_output=True)
+    cluster.mend_node()
     campaign.finish(cluster, retries=1)
 
 
@@ -171,6 +169,14 @@ def test_a_job_is_moved_to_another_partition_and_shows_an_unknown_state(
         lambda: query(campaign.folder, "SELECT * FROM job WHERE open AND detail = 'DAYDREAMING'")
     )
     campaign.finish(cluster)
+
+
+def test_srun_meets_a_frozen_controller(slurm, tmp_path, monkeypatch):
+    pid = slurm(conf="MessageTimeout=2").controller
+    frozen = f"kill -STOP {pid}; real; code=$?; kill -CONT {pid}; exit $code"
+    intercept(tmp_path, monkeypatch, "srun", f"if nth 1; then {frozen}; fi; real")
+    submit(tmp_path / "c", slurm_workflow(tmp_path, monkeypatch))
+    assert_exactly_once(tmp_path, tmp_path / "c", retries=1)
 
 
 def test_a_reader_blocks_nothing(slurm, campaign):
@@ -245,10 +251,15 @@ def test_chaos(slurm, tmp_path, monkeypatch):
         os.kill(cluster.controller, signal.SIGCONT)
         assert daemon.wait() in (0, -signal.SIGKILL)
         kills, freezes = kills + 1, freezes + freeze
+        if kills % 20 == 0:
+            cluster.mend_node()
     print(f"{kills} kills, {freezes} freezes, {len(executions(tmp_path))} runs")
     assert kills > 200 and freezes > 3
     [status] = records("resume", folder, "--wait")
     assert (status["finished"], status["failed"]) == (15, 0)
-    assert_exactly_once(tmp_path, folder)
+    assert_exactly_once(tmp_path, folder, retries=None)
+    # Only a launcher that met a frozen controller may cost an attempt, and that one ran nothing.
+    spoilt = dict(query(folder, "SELECT folder, outcome FROM attempt WHERE outcome != 'done'"))
+    assert set(spoilt.values()) <= {"no_output"} and not set(spoilt) & set(executions(tmp_path))
     assert cluster.jobs() == []
     assert dataset(folder) == dataset(tmp_path / "calm")

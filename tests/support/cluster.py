@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,6 +12,7 @@ from audit import standin_workflow
 from product import ROOT
 
 SANDBOX = ROOT / "tests/tools/slurm-sandbox"
+NODE = f"node={socket.gethostname().split('.')[0]}"
 
 
 def sh(*command, **options):
@@ -50,6 +52,10 @@ class Cluster:
     def controller(self):
         """The process id of this cluster's slurmctld."""
         return int((self.folder / "run/slurmctld.owned").read_text().split()[0])
+
+    def mend_node(self):
+        """As an administrator would, if SLURM has drained the node or marked it down."""
+        subprocess.run(["scontrol", "update", NODE, "state=resume"], capture_output=True)
 
     def jobs(self, states="PENDING,RUNNING,COMPLETING,SUSPENDED"):
         """The ids of the jobs in those states."""
