@@ -140,11 +140,12 @@ def test_a_run_past_repair_fails_its_alloy_and_can_be_retried(
     assert_same(dataset(folder), ordered_cell)
 
 
-def test_a_command_that_prints_nothing_is_not_tried_again(tmp_path):
+def test_a_command_that_prints_nothing_is_retried_unchanged_and_then_named(tmp_path):
     keys = {"command": ["sh", "-c", "echo libmkl.so is missing >&2"]}
     folder = campaign(tmp_path, workflow(["MoNb"], atoms=2), keys, status=None)
     assert "libmkl.so is missing" in dataset(folder, "--all")["MoNb"]["reason"]
-    assert len(list(folder.rglob("INCAR"))) == 1
+    decks = [file.read_text() for file in folder.rglob("INCAR")]
+    assert len(decks) == 1 + 3 and len(set(decks)) == 1, "three retries, and no repair"
     assert not list(folder.rglob("POTCAR*[!c]"))
 
 
