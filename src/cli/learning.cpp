@@ -77,22 +77,9 @@ void check_output(const std::string& output, const std::string& input) {
 }
 
 std::function<void(std::size_t, std::size_t)> show_progress(const char* what) {
-  struct Shared {
-    std::mutex mutex;
-    Progress progress;
+  return [progress = std::make_shared<Progress>(), what](std::size_t done, std::size_t total) {
+    progress->show(fmt::format("{} of {} {}", done, total, what));
   };
-  return [shared = std::make_shared<Shared>(), what](std::size_t done, std::size_t total) {
-    const std::scoped_lock lock(shared->mutex);
-    shared->progress.show(fmt::format("{} of {} {}", done, total, what));
-  };
-}
-
-std::string csv_lines(const std::vector<Json>& records, bool header) {
-  std::vector<Json> names;
-  for (const auto& item : records[0].items()) names.emplace_back(item.key());
-  std::string text = header ? csv_line(names) : "";
-  for (const Json& record : records) text += csv_line({record.begin(), record.end()});
-  return text;
 }
 
 int decimals_for(const std::vector<Json>& records, const std::string& field) {

@@ -35,9 +35,6 @@ void check_output(const std::string& output, const std::string& input);
 /// For the `progress` of the learning calls.
 std::function<void(std::size_t, std::size_t)> show_progress(const char* what);
 
-/// Records that all have the same fields, as CSV.
-std::string csv_lines(const std::vector<Json>& records, bool header = true);
-
 /// The decimals that show three digits of the largest value of `field`.
 int decimals_for(const std::vector<Json>& records, const std::string& field);
 

@@ -34,42 +34,56 @@ inline double combine_terms(const Kernel::Variances& s, const Overlap& overlap) 
          s[K::kNarrowR] * narrow;
 }
 
+std::vector<Kernel::Strip> strips_of(const Kernel::Points& points) {
+  Matrix all(points.vec.size(), points.fractions.cols() + points.smooth.cols() + 3);
+  all << points.fractions, points.smooth, points.vec, points.cell, points.squared_norm;
+  std::vector<Kernel::Strip> strips;
+  for (Index first = 0; first < all.rows(); first += Kernel::kStripRows) {
+    const Index count = std::min(Kernel::kStripRows, all.rows() - first);
+    for (Index j = 0; j < all.cols(); ++j)
+      std::copy_n(&all(first, j), count, strips.emplace_back().begin());
+  }
+  return strips;
+}
+
+/// The covariances of one row with the `n` rows of the basis.
 HTEFLOW_DISPATCH void fill_covariances(const Kernel::Variances variances,
-                                       const Kernel::Points& basis, const Kernel::Points& points,
-                                       Index row, double* __restrict out) {
-  constexpr Index kChunk = 128;
-  const Index n = basis.vec.size();
+                                       const Kernel::Strip* strip, Index n,
+                                       const Kernel::Points& points, Index row,
+                                       double* __restrict out) {
+  constexpr Index kRows = Kernel::kStripRows;
   const double vec = points.vec[row];
   const double norm = points.squared_norm[row];
   const double cell = points.cell[row];
-  for (Index first = 0; first < n; first += kChunk) {
-    const Index count = std::min(kChunk, n - first);
-    alignas(64) std::array<double, kChunk> linear{};
-    alignas(64) std::array<double, kChunk> squared{};
-    alignas(64) std::array<double, kChunk> smooth{};
-
-    for (Index j = 0; j < basis.fractions.cols(); ++j) {
+  for (Index first = 0; first < n; first += kRows, strip += 3) {
+    Kernel::Strip linear{};
+    Kernel::Strip squared{};
+    Kernel::Strip smooth{};
+    for (Index j = 0; j < points.fractions.cols(); ++j, ++strip) {
       const double value = points.fractions(row, j);
-      if (value == 0) continue;
-      const double* other = basis.fractions.data() + j * n + first;
-      for (Index i = 0; i < count; ++i) {
-        const double product = value * other[i];
+#pragma GCC unroll 4
+      for (Index i = 0; i < kRows; ++i) {
+        const double product = value * (*strip)[i];
         linear[i] += product;
         squared[i] += product * product;
       }
     }
-    for (Index j = 0; j < basis.smooth.cols(); ++j) {
+    for (Index j = 0; j < points.smooth.cols(); ++j, ++strip) {
       const double value = points.smooth(row, j);
-      const double* other = basis.smooth.data() + j * n + first;
-      for (Index i = 0; i < count; ++i) smooth[i] += value * other[i];
+#pragma GCC unroll 4
+      for (Index i = 0; i < kRows; ++i) smooth[i] += value * (*strip)[i];
     }
-    const double* vecs = basis.vec.data() + first;
-    const double* norms = basis.squared_norm.data() + first;
-    const double* cells = basis.cell.data() + first;
-    for (Index i = 0; i < count; ++i) {
-      out[first + i] = combine_terms(
-          variances, {linear[i], squared[i], smooth[i], norms[i] + norm - 2 * smooth[i],
-                      vecs[i] - vec, cells[i] == cell ? 1.0 : 0.0});
+    Kernel::Strip result;
+#pragma GCC unroll 4
+    for (Index i = 0; i < kRows; ++i) {
+      result[i] = combine_terms(
+          variances, {linear[i], squared[i], smooth[i], strip[2][i] + norm - 2 * smooth[i],
+                      strip[0][i] - vec, strip[1][i] == cell ? 1.0 : 0.0});
+    }
+    if (n - first >= kRows) {
+      std::copy_n(result.begin(), kRows, out + first);
+    } else {
+      std::copy_n(result.begin(), n - first, out + first);
     }
   }
 }
@@ -85,6 +99,7 @@ Kernel::Kernel(const Inputs& basis) {
   scaler_ = Scaler::of(columns_of(basis.x, smooth_columns_));
   scaler_.scale *= std::sqrt(static_cast<double>(smooth_columns_.size()));
   basis_ = points(basis);
+  strips_ = strips_of(basis_);
 
   const bool alloys = basis.elements > 0;
   const bool cells = std::ranges::min(basis.cell) != std::ranges::max(basis.cell);
@@ -116,7 +131,7 @@ Kernel::Points Kernel::points(const Inputs& inputs) const {
 
 double Kernel::column(const Variances& variances, const Points& points, Index row,
                       double* out) const {
-  fill_covariances(variances, basis_, points, row, out);
+  fill_covariances(variances, strips_.data(), basis_.vec.size(), points, row, out);
   const auto x = points.fractions.row(row).array();
   return combine_terms(
       variances, {x.square().sum(), x.square().square().sum(), points.squared_norm[row], 0, 0, 1});

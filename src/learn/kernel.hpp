@@ -24,6 +24,10 @@ class Kernel {
     Vector squared_norm;  ///< of each row of `smooth`
   };
 
+  /// One column of `Points` for a few rows of the basis, which the sums can hold in registers.
+  static constexpr Index kStripRows = 32;
+  struct alignas(64) Strip : std::array<double, kStripRows> {};
+
   /// Scaling is taken from `basis`, the rows against which all covariances are formed.
   explicit Kernel(const Inputs& basis);
 
@@ -41,6 +45,8 @@ class Kernel {
   Indices smooth_columns_;
   Scaler scaler_;
   Points basis_;
+  /// For each kStripRows rows: fractions, smooth columns, VEC, cell and squared norm.
+  std::vector<Strip> strips_;
   Variances prior_{};
 };
 

@@ -24,7 +24,7 @@ Indices group_rows(const Dataset& data, bool by_system);
 /// Throws InputError if the protocol is contradictory or leaves too little on either side.
 std::vector<Split> make_splits(const Protocol& protocol, const Dataset& data, const Indices& group,
                                std::uint64_t seed);
-/// As in "5 folds by composition".
+/// As in "5 random folds".
 std::string describe_protocol(const Protocol& protocol);
 
 enum class Loss { absolute, squared };

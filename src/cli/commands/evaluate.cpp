@@ -2,7 +2,6 @@
 // input. Each answer is a count and so many numbers, all as native doubles: the rows of one fit
 // are a thousand million numbers, too many for text.
 
-#include <cstdio>
 #include <iostream>
 
 #include "hteflow/atomistic/nequix.hpp"
@@ -46,7 +45,6 @@ class Evaluate : public Subcommand {
       numbers_[0] = static_cast<double>(numbers_.size() - 1);
       Output::print(
           {reinterpret_cast<const char*>(numbers_.data()), numbers_.size() * sizeof(double)});
-      std::fflush(stdout);
     }
     return 0;
   }

@@ -1,7 +1,7 @@
-#include <charconv>
-#include <cmath>
 
+#include <algorithm>
 #include "../learning.hpp"
+#include "../predictions.hpp"
 #include "hteflow/base/parallel.hpp"
 #include "hteflow/base/text.hpp"
 
@@ -9,6 +9,7 @@ namespace hteflow::cli {
 namespace {
 
 constexpr std::size_t kRowsPerPiece = 1024;
+constexpr std::size_t kPiecesAtOnce = 32;
 
 /// The samples to predict: formulas from the command line, or the rows of a table.
 class Queries {
@@ -88,26 +89,22 @@ class Predict : public Subcommand {
     const learn::Model model = load_model(model_path_);
     const Queries queries(model, formulas_, table_, formula_column_);
     // Nothing is printed until every row is known to be good.
-    std::vector<Piece> pieces((queries.size() + kRowsPerPiece - 1) / kRowsPerPiece);
+    std::vector<Predictions> pieces((queries.size() + kRowsPerPiece - 1) / kRowsPerPiece);
     parallel_for(pieces.size(), threads_,
                  [&](std::size_t i) { pieces[i] = predict_piece(model, queries, i); });
 
-    std::vector<Json> records;
     std::size_t outside = 0;
-    for (const Piece& piece : pieces) {
+    for (const Predictions& piece : pieces) {
       outside += std::ranges::count_if(piece.estimates.notices,
                                        [](const auto& notice) { return !notice.empty(); });
-      if (output.json()) {
-        Output::print(json_lines(model, piece));
-        continue;
-      }
-      for (std::size_t row = 0; row < piece.names.size(); ++row) {
-        records.emplace_back(Json{{"formula", piece.names[row]}})
-            .update(model.record(piece.estimates, row));
-      }
-      if (csv_) Output::print(csv_lines(std::exchange(records, {}), &piece == pieces.data()));
     }
-    if (!records.empty()) print_table(model, records);
+    for (std::size_t first = 0; first < pieces.size(); first += kPiecesAtOnce) {
+      std::vector<std::string> texts(std::min(kPiecesAtOnce, pieces.size() - first));
+      parallel_for(texts.size(), threads_, [&](std::size_t i) {
+        texts[i] = text_of(model, pieces[first + i], first + i == 0, output);
+      });
+      for (const std::string& text : texts) Output::print(text);
+    }
     Output::note(fmt::format("predicted by a model{}, not computed",
                              model.engine().empty() ? "" : " of " + model.engine() + " data"));
     if (outside > 0)
@@ -116,14 +113,10 @@ class Predict : public Subcommand {
   }
 
  private:
-  struct Piece {
-    std::vector<std::string> names;
-    learn::Estimates estimates;
-  };
-
-  Piece predict_piece(const learn::Model& model, const Queries& queries, std::size_t index) const {
+  Predictions predict_piece(const learn::Model& model, const Queries& queries,
+                            std::size_t index) const {
     const std::size_t first = index * kRowsPerPiece;
-    Piece piece{std::vector<std::string>(std::min(kRowsPerPiece, queries.size() - first))};
+    Predictions piece{std::vector<std::string>(std::min(kRowsPerPiece, queries.size() - first))};
     std::vector<learn::Sample> samples(piece.names.size());
     for (std::size_t i = 0; i < samples.size(); ++i) {
       samples[i] = queries.sample(first + i, piece.names[i]);
@@ -133,44 +126,10 @@ class Predict : public Subcommand {
     return piece;
   }
 
-  /// The fields of Model::record. Building each as a Json object would take longer than predicting.
-  static std::string json_lines(const learn::Model& model, const Piece& piece) {
-    std::vector<std::string> keys;
-    for (const std::string& field : model.fields()) keys.push_back("," + dump(field) + ":");
-    std::string text;
-    std::array<char, 32> digits{};
-    for (std::size_t row = 0; row < piece.names.size(); ++row) {
-      text += R"({"formula":)" + dump(piece.names[row]);
-      for (std::size_t i = 0; i < keys.size(); ++i) {
-        const double value = piece.estimates.values(row, i);
-        const std::string_view number(digits.data(),
-                                      std::to_chars(digits.begin(), digits.end(), value).ptr);
-        text.append(keys[i]).append(std::isfinite(value) ? number : "null");
-      }
-      const std::string& notice = piece.estimates.notices[row];
-      text += R"(,"outside_training_data":)";
-      text += notice.empty() ? R"(false,"notice":null)" : R"(true,"notice":)" + dump(notice);
-      text += "}\n";
-    }
-    return text;
-  }
-
-  /// Each value shares a column with its standard deviation.
-  static void print_table(const learn::Model& model, std::vector<Json> records) {
-    std::vector<Column> columns{{"formula"}};
-    for (std::size_t i = 0; i < model.fields().size(); i += 2) {
-      const std::string& field = model.fields()[i];
-      const int decimals = decimals_for(records, field);
-      for (Json& record : records) {
-        const auto value = learn::number_in(record, field);
-        const auto deviation = learn::number_in(record, field + "_std");
-        if (value && deviation)
-          record[field] = fmt::format("{0:.{2}f}+-{1:.{2}f}", *value, *deviation, decimals);
-      }
-      columns.push_back({field, decimals});
-    }
-    columns.push_back({"notice"});
-    Output::print(format_table(records, columns));
+  std::string text_of(const learn::Model& model, const Predictions& piece, bool first,
+                      const Output& output) const {
+    if (output.json()) return json_lines(model, piece);
+    return csv_ ? csv_rows(model, piece, first) : aligned_table(model, piece);
   }
 
   std::string model_path_;

@@ -1,9 +1,19 @@
 #include "hteflow/studies/suggest.hpp"
 #include "../learning.hpp"
 #include "database_options.hpp"
+#include "hteflow/base/table.hpp"
 
 namespace hteflow::cli {
 namespace {
+
+/// The records all have the same fields.
+std::string csv_table(const std::vector<Json>& records) {
+  std::vector<Json> names;
+  for (const auto& item : records[0].items()) names.emplace_back(item.key());
+  std::string text = csv_line(names);
+  for (const Json& record : records) text += csv_line({record.begin(), record.end()});
+  return text;
+}
 
 class Suggest : public Subcommand {
  public:
@@ -54,7 +64,7 @@ class Suggest : public Subcommand {
         columns.push_back({field, decimals_for(found.alloys, field)});
     }
     columns.push_back({"unassessed_pairs"});
-    if (!list_file_.empty()) write_file(list_file_, csv_lines(found.alloys));
+    if (!list_file_.empty()) write_file(list_file_, csv_table(found.alloys));
     output.records(found.alloys, columns);
     return 0;
   }
