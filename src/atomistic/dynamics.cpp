@@ -26,10 +26,6 @@ crystal::Vectors thermal_velocities(const Eigen::VectorXd& masses_amu, double te
 
 }  // namespace
 
-double kinetic_energy_eV(const crystal::Vectors& velocities, const Eigen::VectorXd& masses_amu) {
-  return kEvPerAmuA2Fs2 * masses_amu.dot(velocities.rowwise().squaredNorm()) / 2;
-}
-
 Motion run_dynamics(const Potential& potential, const crystal::Structure& start,
                     const crystal::Vectors& velocities, const Eigen::VectorXd& masses_amu,
                     const Schedule& schedule) {

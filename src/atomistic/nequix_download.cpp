@@ -2,7 +2,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <cstdlib>
 
 #include "hteflow/atomistic/nequix.hpp"
 #include "hteflow/base/error.hpp"
@@ -67,14 +66,7 @@ std::string sha256(std::string_view bytes) {
   return hex;
 }
 
-fs::path nequix_cache() {
-  const std::string name = fmt::format("hteflow/{}.nqx", kNequixModel);
-  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache && *cache == '/')
-    return fs::path(cache) / name;
-  if (const char* home = std::getenv("HOME"); home && *home != '\0')
-    return fs::path(home) / ".cache" / name;
-  throw InputError("set HOME or XDG_CACHE_HOME: the Nequix weights are kept there");
-}
+fs::path nequix_cache() { return cache_folder() / fmt::format("{}.nqx", kNequixModel); }
 
 std::string read_nequix(const fs::path& path) {
   constexpr auto kAdvice = "run `hteflow download nequix`, or set nequix.weights to a copy";

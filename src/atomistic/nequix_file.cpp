@@ -2,7 +2,6 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <map>
 #include <numbers>
 
 #include "hteflow/base/json.hpp"
@@ -154,20 +153,6 @@ Layer read_layer(Arrays& arrays, const Shape& shape, double mean_neighbors) {
   return layer;
 }
 
-/// The symbols of atomic numbers, found among all that could be spelt.
-std::vector<std::string> symbols_of(const std::vector<int>& atomic_numbers) {
-  std::map<int, std::string> known;
-  for (char first = 'A'; first <= 'Z'; ++first) {
-    known[chem::atomic_number({&first, 1})] = first;
-    for (char second = 'a'; second <= 'z'; ++second)
-      known[chem::atomic_number(std::string{first, second})] = {first, second};
-  }
-  std::vector<std::string> symbols;
-  symbols.reserve(atomic_numbers.size());
-  for (const int number : atomic_numbers) symbols.push_back(known[number]);
-  return symbols;
-}
-
 struct Header {
   std::vector<int> atomic_numbers;
   double scale_eV = 0;
@@ -196,9 +181,10 @@ Model read_model(std::string_view weights, const std::string& source) {
   const std::string_view line = weights.substr(0, weights.find('\n'));
   const Header header = read_header(line, source);
   Arrays arrays(weights.substr(std::min(weights.size(), line.size() + 1)), source);
-  Model model{symbols_of(header.atomic_numbers)};
+  Model model;
   const Matrix energies = arrays.next(0, kModelElements);
   for (int n = 0; n < kModelElements; ++n) {
+    model.elements.emplace_back(chem::symbol_of(header.atomic_numbers[n]));
     model.atom_energies_eV.push_back(energies(0, n) + header.shift_eV);
   }
   const std::vector hidden{128, 64, 32, 32};

@@ -51,7 +51,7 @@ class Compliance {
   bool fits(const crystal::Structure& structure, Freedom free) const {
     const Eigen::Matrix3d f = crystal::deformation(anchor_, structure);
     return free == free_ && (f - Eigen::Matrix3d::Identity()).norm() < 0.15 &&
-           crystal::displacements(anchor_, structure).rowwise().norm().maxCoeff() < kStaleSpringsA;
+           crystal::longest(crystal::displacements(anchor_, structure)) < kStaleSpringsA;
   }
   double scale() const { return scale_; }
 
@@ -147,7 +147,7 @@ class Landscape {
 
   /// The step, shortened to what can be trusted.
   VectorXd limited(const VectorXd& step) const {
-    double excess = as_atoms(step).rowwise().norm().maxCoeff() / kLongestMoveA;
+    double excess = crystal::longest(as_atoms(step)) / kLongestMoveA;
     for (int n = ions(); n < size(); ++n)
       excess = std::max(excess, std::abs(step[n]) / kLargestStrainStep);
     return step / std::max(1.0, excess);
@@ -193,7 +193,7 @@ std::optional<elastic::Relaxed> PotentialRelaxer::relax(const elastic::Request& 
 
   double boldness = 1;
   while (request.free != Freedom::nothing) {
-    const double force = here.frame.forces.rowwise().norm().maxCoeff();
+    const double force = crystal::longest(here.frame.forces);
     if (force < convergence_.force_eV_A && here.stress_GPa < convergence_.stress_GPa) break;
     if (landscape.evaluations() >= convergence_.max_evaluations)
       throw Failure("unconverged", "{}: a force of {:.2g} eV/A is left after {} evaluations",

@@ -112,8 +112,7 @@ void Springs::solve(Eigen::Ref<Eigen::VectorXd> vector) const {
 }
 
 double Springs::stiffness(const Eigen::Matrix3d& strain) const {
-  crystal::Voigt engineering = crystal::to_voigt(strain);
-  engineering.tail<3>() *= 2;
+  const crystal::Voigt engineering = crystal::engineering(strain);
   // Central springs alone leave some lattices without resistance to one shear.
   return engineering.dot(by_strain_ * engineering) +
          kAcross * (1 + by_strain_.trace()) * strain.squaredNorm();

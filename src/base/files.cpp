@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstdlib>
 
 #include "descriptor.hpp"
 #include "hteflow/base/error.hpp"
@@ -132,6 +133,14 @@ void gzip_file(const fs::path& path) {
   if (gzclose(out.release()) != Z_OK) cannot_write(target);
   fs::rename(draft.path(), target);
   fs::remove(path);
+}
+
+fs::path cache_folder() {
+  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache && *cache == '/')
+    return fs::path(cache) / "hteflow";
+  if (const char* home = std::getenv("HOME"); home && *home != '\0')
+    return fs::absolute(home) / ".cache/hteflow";
+  throw InputError("set HOME or XDG_CACHE_HOME: downloads are kept there");
 }
 
 bool on_network_file_system(const fs::path& path) {

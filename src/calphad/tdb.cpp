@@ -328,8 +328,7 @@ class TdbReader {
   }
 
   /// Databases keep the parameters of molecules and ions that they have taken out. Any other
-  /// unknown
-  /// name may be a misspelt element.
+  /// unknown name may be a misspelt element.
   bool is_left_over(const Constituents& array) const {
     const auto removed = [&](const std::string& name) {
       return name.find_first_of("+-123456789") != std::string::npos && !tdb_.species.contains(name);

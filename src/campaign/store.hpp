@@ -16,7 +16,7 @@ inline constexpr Id kCampaign = 0;
 /// A campaign's database; db/migrations holds its tables.
 class Store : public Sqlite {
  public:
-  /// Checks that the file is a campaign that this release can read. A writer migrates it.
+  /// Checks that the file is a campaign that this release can read. An older one is migrated.
   Store(const fs::path& file, Mode mode);
 
   /// The path of the database in `folder`; InputError if there is none.

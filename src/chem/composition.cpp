@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
-#include <unordered_map>
 
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/text.hpp"
@@ -129,20 +128,31 @@ class FormulaReader {
   std::string_view rest_;
 };
 
-std::string with_amount(std::string_view name, std::int64_t amount) {
-  return amount == 1 ? std::string(name) : fmt::format("{}{}", name, amount);
+std::string with_amount(const std::string& name, std::int64_t amount) {
+  return amount == 1 ? name : name + std::to_string(amount);
+}
+
+/// One or two letters as a number.
+int letters_of(std::string_view symbol) {
+  return static_cast<unsigned char>(symbol[0]) << 8 |
+         (symbol.size() > 1 ? static_cast<unsigned char>(symbol[1]) : 0);
 }
 
 }  // namespace
 
+std::string_view symbol_of(int atomic_number) {
+  static const auto symbols = split_words(kSymbols);
+  return atomic_number < 1 || atomic_number > std::ssize(symbols) ? "" : symbols[atomic_number - 1];
+}
+
 int atomic_number(std::string_view symbol) {
   static const auto numbers = [] {
-    std::unordered_map<std::string_view, int> table;
-    for (const auto word : split_words(kSymbols)) table.emplace(word, table.size() + 1);
+    std::vector<std::uint8_t> table(1 << 16);
+    for (int n = 1; !symbol_of(n).empty(); ++n) table[letters_of(symbol_of(n))] = n;
     return table;
   }();
-  const auto found = numbers.find(symbol);
-  return found == numbers.end() ? 0 : found->second;
+  return symbol.empty() || symbol.size() > 2 || symbol.back() == '\0' ? 0
+                                                                      : numbers[letters_of(symbol)];
 }
 
 std::string element_symbol(std::string_view any_case) {

@@ -26,6 +26,12 @@ Eigen::Matrix3d from_voigt(const Voigt& elements) {
   return Eigen::Matrix3d{{v[0], v[5], v[4]}, {v[5], v[1], v[3]}, {v[4], v[3], v[2]}};
 }
 
+Voigt engineering(const Eigen::Matrix3d& strain) {
+  Voigt elements = to_voigt(strain);
+  elements.tail<3>() *= 2;
+  return elements;
+}
+
 std::array<Eigen::Matrix3d, 5> shear_basis() {
   std::array basis{from_voigt({1, -1, 0, 0, 0, 0}), from_voigt({1, 1, -2, 0, 0, 0}),
                    from_voigt({0, 0, 0, 1, 0, 0}), from_voigt({0, 0, 0, 0, 1, 0}),

@@ -50,19 +50,26 @@ inline void expect_derivatives(const atomistic::Potential& potential,
   }
 }
 
+inline double kinetic_energy_eV(const crystal::Vectors& velocities,
+                                const Eigen::VectorXd& masses_amu) {
+  constexpr double kKgPerAmu = 1.66053906660e-27;
+  constexpr double kJoulesPerEv = 1.602176634e-19;
+  const crystal::Vectors metres_per_s = 1e5 * velocities;
+  return kKgPerAmu * masses_amu.dot(metres_per_s.rowwise().squaredNorm()) / 2 / kJoulesPerEv;
+}
+
 /// Without a thermostat, the total energy moves by under 1 % of the kinetic energy.
 inline void expect_conservation(const atomistic::Potential& potential,
                                 const crystal::Structure& cell, const Eigen::VectorXd& masses_amu,
                                 int steps) {
   atomistic::Motion motion = run_dynamics(potential, cell, {}, masses_amu, {.from_K = 4000});
-  const double kinetic_eV = atomistic::kinetic_energy_eV(motion.velocities, masses_amu);
+  const double kinetic_eV = kinetic_energy_eV(motion.velocities, masses_amu);
   const double total_eV = motion.frame.energy_eV + kinetic_eV;
   for (int part = 0; part < 5; ++part) {
     motion = run_dynamics(potential, motion.frame.structure, motion.velocities, masses_amu,
                           {.steps = steps / 5, .step_fs = 1});
-    EXPECT_NEAR(
-        motion.frame.energy_eV + atomistic::kinetic_energy_eV(motion.velocities, masses_amu),
-        total_eV, 0.01 * kinetic_eV);
+    EXPECT_NEAR(motion.frame.energy_eV + kinetic_energy_eV(motion.velocities, masses_amu), total_eV,
+                0.01 * kinetic_eV);
   }
   EXPECT_GT((motion.frame.structure.positions - cell.positions).norm(), 0.2);
 }

@@ -134,10 +134,23 @@ TEST(Measure, MatchesTheReferenceConstants) {
   }
 }
 
+int relaxations_for(const Structure& cell, const elastic::Options& options) {
+  struct Counting final : PotentialRelaxer {
+    using PotentialRelaxer::PotentialRelaxer;
+    std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+      ++count;
+      return PotentialRelaxer::relax(request);
+    }
+    int count = 0;
+  } relaxer(builtin());
+  elastic::measure(cell, options, relaxer);
+  return relaxer.count;
+}
+
 TEST(Measure, SymmetrySavesStrainsAndChangesNothing) {
-  EXPECT_EQ(elastic::count_relaxations(ideal_cell("W", 1, 16), {}), 4);
-  EXPECT_EQ(elastic::count_relaxations(test::b2_cell("Mo", "Nb", 3.2), {}), 4);
-  EXPECT_EQ(elastic::count_relaxations(ideal_cell("W", 1, 16), {.use_symmetry = false}), 13);
+  EXPECT_EQ(relaxations_for(ideal_cell("W", 1, 16), {}), 4);
+  EXPECT_EQ(relaxations_for(test::b2_cell("Mo", "Nb", 3.2), {}), 4);
+  EXPECT_EQ(relaxations_for(ideal_cell("W", 1, 16), {.use_symmetry = false}), 13);
   for (const Structure& cell :
        {ideal_cell("W", 1, 16), test::b2_cell("Mo", "Nb", 3.2), ideal_cell("MoTa", 8, 17),
         ideal_cell("Mo3Nb", 16, 17), ideal_cell("Re", 2, 15, crystal::Lattice::hcp)}) {
@@ -176,7 +189,7 @@ TEST(Dynamics, TheThermostatGivesEachDegreeOfFreedomHalfKT) {
   for (std::uint64_t n = 0; n < kSamples; ++n) {
     motion = run_dynamics(builtin(), motion.frame.structure, motion.velocities, masses_amu,
                           {20, 3, 900, 900, 0.03, n});
-    mean_eV += kinetic_energy_eV(motion.velocities, masses_amu) / kSamples;
+    mean_eV += test::kinetic_energy_eV(motion.velocities, masses_amu) / kSamples;
   }
   EXPECT_NEAR(2 * mean_eV / (45 * units::kBoltzmannEvPerK), 900, 50);
 }

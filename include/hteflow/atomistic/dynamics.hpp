@@ -29,6 +29,4 @@ Motion run_dynamics(const Potential& potential, const crystal::Structure& start,
                     const crystal::Vectors& velocities, const Eigen::VectorXd& masses_amu,
                     const Schedule& schedule);
 
-double kinetic_energy_eV(const crystal::Vectors& velocities, const Eigen::VectorXd& masses_amu);
-
 }  // namespace hteflow::atomistic

@@ -18,7 +18,7 @@ inline constexpr std::string_view kNequixUrl =
 /// energies at the PBE level. A file of another layout is an InputError that names `source`.
 std::unique_ptr<Potential> load_nequix(std::string_view weights, const std::string& source);
 
-/// Where `download_nequix` keeps the weights: below XDG_CACHE_HOME, or else ~/.cache.
+/// Where `download_nequix` keeps the weights.
 fs::path nequix_cache();
 
 /// The contents of a weight file. InputError if it is missing or is not the published one.

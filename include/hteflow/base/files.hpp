@@ -54,6 +54,10 @@ void append_file(const fs::path& path, std::string_view contents, Sync sync = Sy
 /// Replaces `path` by `path`.gz.
 void gzip_file(const fs::path& path);
 
+/// Where downloads are kept: hteflow below XDG_CACHE_HOME, or else ~/.cache. Throws InputError if
+/// neither is known.
+fs::path cache_folder();
+
 /// True on NFS, Lustre, GPFS and the like, or wherever the disk is not known to be local.
 bool on_network_file_system(const fs::path& path);
 

@@ -43,7 +43,8 @@ struct Transitions {
   /// Down to where that solid stays alone, if it is bcc, fcc or hcp.
   std::optional<double> lowest_single_K;
   Rule rule;  ///< that they were found under
-              /// A point of the rule's window where the target is not alone, if there is one.
+
+  /// A point of the rule's window where the target is not alone, if there is one.
   std::optional<Sample> window_breach;
   std::vector<std::string> unassessed_pairs;
   /// The single phase could be ordered, and the engine gave no site fractions to tell by.

@@ -9,6 +9,9 @@ namespace hteflow::chem {
 
 /// The atomic number of a symbol such as "Mo"; 0 if there is no such element.
 int atomic_number(std::string_view symbol);
+/// Empty if there is no such element.
+std::string_view symbol_of(int atomic_number);
+
 /// The symbol in its proper case for "MO" or "mo"; InputError if there is no such element.
 std::string element_symbol(std::string_view any_case);
 

@@ -1,10 +1,13 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <vector>
+
+namespace hteflow {
+class Settings;
+}
 
 namespace hteflow::chem {
 
@@ -31,16 +34,19 @@ class Tables {
  public:
   /// From the texts of db/elements.csv and db/pair_enthalpies.csv.
   Tables(std::string_view elements_csv, std::string_view pairs_csv);
+  /// With the workflow's replacements for those files.
+  explicit Tables(const Settings& settings);
   static const Tables& builtin();
 
-  bool has(std::string_view symbol) const { return elements_.contains(symbol); }
+  bool has(std::string_view symbol) const;
   /// Both throw InputError for what the tables lack.
   const ElementData& element(std::string_view symbol) const;
   double pair_enthalpy_kJ_mol(const std::string& a, const std::string& b) const;
 
  private:
-  std::map<std::string, ElementData, std::less<>> elements_;
-  std::map<std::pair<std::string, std::string>, double> pairs_;
+  /// By atomic number, and by that of both elements.
+  std::vector<std::optional<ElementData>> elements_;
+  std::vector<std::optional<double>> pairs_;
 };
 
 }  // namespace hteflow::chem

@@ -83,7 +83,7 @@ std::string_view program_of(const fs::path& path);
 /// Reads a plain or gzipped output of either program in one pass and constant memory. Nothing if
 /// the file is something else.
 std::optional<RunOutput> read_output(const fs::path& path, const StepHandler& on_step = {});
-/// The same for the contents of a file.
+/// The same for the contents of a file, as the fuzzers have them.
 std::optional<RunOutput> parse_output(std::string_view text);
 
 }  // namespace hteflow::codes

@@ -35,11 +35,22 @@ struct Frame {
   double energy_eV = 0;
   Vectors forces;  ///< eV/Å
   Voigt stress = Voigt::Zero();
+
+  double pressure_GPa() const { return -stress.head<3>().mean(); }
 };
+
+/// The length of the longest row.
+template <class Rows>
+double longest(const Eigen::MatrixBase<Rows>& rows) {
+  return rows.rowwise().norm().maxCoeff();
+}
 
 /// A symmetric tensor's six elements and back, with no factor on the shears.
 Voigt to_voigt(const Eigen::Matrix3d& tensor);
 Eigen::Matrix3d from_voigt(const Voigt& elements);
+
+/// The elements of a strain tensor, with the shears doubled.
+Voigt engineering(const Eigen::Matrix3d& strain);
 
 /// An orthonormal basis of the symmetric tensors without trace.
 std::array<Eigen::Matrix3d, 5> shear_basis();
