@@ -77,7 +77,7 @@ bool is_copy(const ForeignRun& a, const ForeignRun& b) {
   return a.output.program == b.output.program &&
          a.frame.structure.symbols == b.frame.structure.symbols &&
          strain_between(a, b).cwiseAbs().maxCoeff() < kCopyStrain &&
-         crystal::displacements(a.frame.structure, b.frame.structure).rowwise().norm().maxCoeff() <
+         crystal::longest(crystal::displacements(a.frame.structure, b.frame.structure)) <
              kCopyDisplacementA;
 }
 
@@ -179,8 +179,7 @@ Json row_of_set(const ForeignRun& reference, const RunSet& strained) {
   // Only a guided campaign knows how to correct its single points for the forces left in them.
   constexpr double kRelaxedForceEvA = 0.005;
   if (std::ranges::any_of(strained, [](const ForeignRun* run) {
-        return !run->output.ions_relax &&
-               run->frame.forces.rowwise().norm().maxCoeff() > kRelaxedForceEvA;
+        return !run->output.ions_relax && crystal::longest(run->frame.forces) > kRelaxedForceEvA;
       }))
     row["flags"].push_back("residual_forces");
   return row;
@@ -197,7 +196,7 @@ Imported import_set(RunSet runs) {
   Json& row = result.row;
   if (reference.output.tensor) {
     row = elastic::export_fields(
-        elastic::imported(reference.frame, fit_of_tensor(*reference.output.tensor)));
+        elastic::imported(reference.frame, elastic::symmetrised(*reference.output.tensor)));
     row["fit_residual_GPa"] = nullptr;
   } else {
     row = runs.empty() ? row_without_tensor(reference) : row_of_set(reference, runs);
@@ -208,7 +207,7 @@ Imported import_set(RunSet runs) {
   const std::string formula = chem::Composition::of_atoms(output.symbols).formula();
   double largest_force = 0;
   for (const ForeignRun* run : runs) {
-    largest_force = std::max(largest_force, run->frame.forces.rowwise().norm().maxCoeff());
+    largest_force = std::max(largest_force, crystal::longest(run->frame.forces));
     result.frames +=
         crystal::to_extxyz(run->frame, {{"formula", formula},
                                         {"engine", output.program},

@@ -1,6 +1,5 @@
 #include "hteflow/codes/series.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 
@@ -136,11 +135,10 @@ std::optional<Frame> Series::relax_volume(Structure start, const std::string& la
   double last_step = 0;  // in the logarithm of the volume
   double last_pressure = 0;
   std::optional<Frame> best;
-  const auto pressure_of = [](const Frame& frame) { return -frame.stress.head<3>().mean(); };
   for (int pass = 1; pass <= kMaxVolumePasses; ++pass) {
     std::optional<Frame> frame = solve_for_frame(Job::ions, start, pass_label(label, pass));
     if (!frame) return std::nullopt;
-    const double pressure = pressure_of(*frame);
+    const double pressure = frame->pressure_GPa();
     if (std::abs(pressure) < tolerance_GPa() / 2) return frame;
     // Ions that rearrange can give a slope that is no modulus.
     if (pass > 1 && (last_pressure - pressure) / last_step > 0)
@@ -148,11 +146,11 @@ std::optional<Frame> Series::relax_volume(Structure start, const std::string& la
     last_step = std::clamp(pressure / modulus_GPa, -0.08, 0.08);
     last_pressure = pressure;
     start = frame->structure.deformed(std::exp(last_step / 3) * Eigen::Matrix3d::Identity());
-    if (!best || std::abs(pressure) < std::abs(pressure_of(*best))) best = std::move(frame);
+    if (!best || std::abs(pressure) < std::abs(best->pressure_GPa())) best = std::move(frame);
   }
-  if (std::abs(pressure_of(*best)) < kStubbornStressFactor * tolerance_GPa()) return best;
+  if (std::abs(best->pressure_GPa()) < kStubbornStressFactor * tolerance_GPa()) return best;
   throw Failure("cell_unconverged", "after {} volumes the pressure is still {:.2f} GPa",
-                kMaxVolumePasses, pressure_of(*best));
+                kMaxVolumePasses, best->pressure_GPa());
 }
 
 std::optional<elastic::Relaxed> Series::relax(const elastic::Request& request) {
@@ -168,40 +166,34 @@ std::optional<elastic::Relaxed> Series::relax(const elastic::Request& request) {
                             request.label);
   }
   if (!frame) return std::nullopt;
-  largest_force_eV_A_ = std::max(largest_force_eV_A_, frame->forces.rowwise().norm().maxCoeff());
+  largest_force_eV_A_ = std::max(largest_force_eV_A_, crystal::longest(frame->forces));
   return elastic::Relaxed{std::move(*frame), evaluations_ - before};
 }
 
 std::optional<elastic::Measurement> Series::differentiate(const Structure& ideal,
                                                           const elastic::Options& options) {
-  const crystal::Axes axes = crystal::parent_axes(ideal);
-  const Structure turned = ideal.deformed(axes.rotation);
-  const bool free_shape = options.free_shape || axes.system == crystal::System::hexagonal;
-  const auto reference =
-      relax({"reference", turned, free_shape ? elastic::Freedom::cell : elastic::Freedom::volume});
-  if (!reference) return std::nullopt;
-  std::optional measurement = elastic::Measurement{reference->frame, {}, {axes.system}};
-  const Eigen::Matrix3d f = crystal::deformation(turned, reference->frame.structure);
-  Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> squared;
-  const Eigen::Array3d stretches =
-      squared.computeDirect(f.transpose() * f).eigenvalues().array().log() / 2;
-  measurement->shape_change = (stretches - stretches.mean()).abs().maxCoeff();
-  measurement->rms_displacement_A =
-      crystal::displacements(turned, reference->frame.structure).norm() / std::sqrt(ideal.size());
+  std::optional measurement = elastic::relax_reference(ideal, options, *this);
+  if (!measurement) return std::nullopt;
   const std::optional<Verdict> verdict =
       solve(deck_for(Job::tensor, measurement->reference.structure), "tensor");
   if (!verdict) return std::nullopt;
-  measurement->fit = fit_of_tensor(*verdict->tensor);
+  measurement->fit = elastic::symmetrised(*verdict->tensor);
   return measurement;
 }
 
 std::optional<Json> Series::guide(const Structure& ideal, const elastic::Options& options,
                                   const elastic::Advisor& advisor) {
-  std::optional guided = elastic::measure_guided(ideal, options, tolerance_GPa(), *this, advisor);
+  const elastic::Thrift thrift{tolerance_GPa(), program_->settings().flag("elastic.one_sided")};
+  // A program that symmetrises the reference hides an error of the mesh that the strains then show.
+  if (thrift.one_sided && !shares_symmetries(*mesh_, ideal))
+    for (const auto& [tag, value] : program_->without_symmetry()) amended_tags_[tag] = value;
+  std::optional guided = elastic::measure_guided(ideal, options, thrift, *this, advisor);
   if (!guided) return std::nullopt;
   guided->measurement.evaluations = evaluations_;
-  largest_force_eV_A_ = guided->largest_force_eV_A;
+  // The forces that are left have been corrected for, and so raise no flag.
+  largest_force_eV_A_ = 0;
   Json row = columns(guided->measurement, Method::strains);
+  row["residual_force_eV_A"] = guided->largest_force_eV_A;
   elastic::add_guided_fields(row, *guided);
   return row;
 }
@@ -228,7 +220,7 @@ std::optional<Json> Series::measure(const Structure& ideal, const elastic::Optio
 }
 
 Json Series::columns(const elastic::Measurement& measurement, Method method) const {
-  Json row = elastic::export_fields(measurement);
+  Json row = elastic::export_fields(measurement, *tables_);
   if (method == Method::finite_differences) row["fit_residual_GPa"] = nullptr;
   const std::vector<std::string> elements = species_of(measurement.reference.structure);
   if (amended()) row["flags"].push_back("settings_repaired");
@@ -236,6 +228,7 @@ Json Series::columns(const elastic::Measurement& measurement, Method method) con
 
   add_force_columns(row, largest_force_eV_A_);
   row["method"] = method == Method::strains ? "full" : "ibrion6";
+  row["one_sided"] = false;
   row["relaxation_error_GPa"] = nullptr;
   row["fallback"] = nullptr;
   row["cutoff_eV"] = program_->cutoff_eV(program_->tags(Job::ions, elements));
@@ -253,11 +246,6 @@ void add_force_columns(Json& row, double largest_force_eV_A) {
       std::ranges::find(flags, "residual_forces") == flags.end())
     flags.push_back("residual_forces");
   row["residual_force_eV_A"] = largest_force_eV_A;
-}
-
-elastic::Fit fit_of_tensor(const elastic::Tensor& printed) {
-  return {(printed + printed.transpose()) / 2, 0,
-          (printed - printed.transpose()).cwiseAbs().maxCoeff()};
 }
 
 }  // namespace hteflow::codes

@@ -12,6 +12,7 @@
 namespace hteflow::elastic {
 namespace {
 
+using crystal::longest;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
@@ -31,8 +32,6 @@ constexpr int kResponseSteps = 12;
 Eigen::Map<const crystal::Vectors> by_atom(const VectorXd& vector, Eigen::Index numbers) {
   return {vector.data(), numbers / 3, 3};
 }
-
-double longest(const crystal::Vectors& moves) { return moves.rowwise().norm().maxCoeff(); }
 
 }  // namespace
 
@@ -74,9 +73,7 @@ VectorXd Curvature::between(const crystal::Structure& from, const crystal::Struc
   const Eigen::Matrix3d f = crystal::deformation(from, to);
   VectorXd result(ions() + 6);
   result.head(ions()) = Eigen::Map<const VectorXd>(moves.data(), ions());
-  result.tail<6>() =
-      strain_scale_A() * crystal::to_voigt(f + f.transpose() - 2 * Eigen::Matrix3d::Identity());
-  result.segment<3>(ions()) /= 2;
+  result.tail<6>() = strain_scale_A() * crystal::engineering(f - Eigen::Matrix3d::Identity());
   return result;
 }
 
@@ -140,6 +137,12 @@ crystal::Vectors Curvature::response(const Eigen::Matrix3d& f) const {
     move = next;
   }
   return by_atom(move, ions());
+}
+
+crystal::Frame Curvature::cheap_frame(const Eigen::Matrix3d& f) const {
+  crystal::Structure strained = anchor_.deformed(f);
+  strained.positions += response(f);
+  return cheap_->relax({"probe", strained, Freedom::nothing})->frame;
 }
 
 }  // namespace hteflow::elastic

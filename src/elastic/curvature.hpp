@@ -27,6 +27,8 @@ class Curvature {
   Step step(const crystal::Frame& from, Freedom free) const;
   /// How the cheap potential moves the ions when the anchor is deformed by `f`.
   crystal::Vectors response(const Eigen::Matrix3d& f) const;
+  /// What the cheap potential then gives.
+  crystal::Frame cheap_frame(const Eigen::Matrix3d& f) const;
 
  private:
   Eigen::Index ions() const { return anchor_.positions.size(); }

@@ -2,9 +2,12 @@
 
 #include <Eigen/Eigenvalues>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "hteflow/base/error.hpp"
+#include "one_sided.hpp"
 #include "principal.hpp"
 
 namespace hteflow::elastic {
@@ -54,9 +57,7 @@ Sample sample_of(const Frame& reference, const Frame& strained, Strains strains,
     strain = applied(metric, [](double x) { return std::log(x) / 2; });
     stress = lengths * stress * lengths;
   }
-  Sample sample{crystal::to_voigt(strain), crystal::to_voigt(stress) - reference.stress};
-  sample.strain.tail<3>() *= 2;
-  return sample;
+  return {crystal::engineering(strain), crystal::to_voigt(stress) - reference.stress};
 }
 
 /// How many independent directions a normal matrix of unit strains covers.
@@ -79,6 +80,25 @@ Tensor fit_general(const std::vector<Sample>& samples) {
         "assume a cubic crystal",
         found);
   return response * normal.inverse();
+}
+
+std::vector<Sample> samples_of(const Frame& reference, const std::vector<Frame>& strained,
+                               Strains strains) {
+  std::vector<Sample> samples;
+  for (std::size_t i = 0; i < strained.size(); ++i) {
+    const Sample sample = sample_of(reference, strained[i], strains, i + 1);
+    if (sample.strain.norm() > kSmallestStrain) samples.push_back(sample);
+  }
+  return samples;
+}
+
+Fit symmetric_fit(const Tensor& raw, const std::vector<Sample>& samples) {
+  Fit fit = symmetrised(raw);
+  double squares = 0;
+  for (const auto& [strain, stress] : samples)
+    squares += (fit.tensor * strain - stress).squaredNorm();
+  fit.residual_GPa = std::sqrt(squares / (6.0 * samples.size()));
+  return fit;
 }
 
 Tensor fit_cubic(const std::vector<Sample>& samples, const crystal::Axes& axes) {
@@ -111,22 +131,41 @@ Principal principal(const Eigen::MatrixXd& symmetric) {
   return {solver.eigenvalues(), solver.eigenvectors()};
 }
 
+Fit symmetrised(const Tensor& raw) {
+  return {(raw + raw.transpose()) / 2, 0, (raw - raw.transpose()).cwiseAbs().maxCoeff()};
+}
+
 Fit fit_strains(const Frame& reference, const std::vector<Frame>& strained, Assume assume,
                 Strains strains) {
-  std::vector<Sample> samples;
-  for (std::size_t i = 0; i < strained.size(); ++i) {
-    const Sample sample = sample_of(reference, strained[i], strains, i + 1);
-    if (sample.strain.norm() > kSmallestStrain) samples.push_back(sample);
+  const std::vector<Sample> samples = samples_of(reference, strained, strains);
+  return symmetric_fit(assume == Assume::cubic
+                           ? fit_cubic(samples, crystal::parent_axes(reference.structure))
+                           : fit_general(samples),
+                       samples);
+}
+
+Fit fit_one_sided(const Frame& reference, const std::vector<Frame>& strained) {
+  const std::vector<Sample> samples = samples_of(reference, strained, Strains::logarithmic);
+  Tensor raw = fit_general(samples);
+  // In the sum of a pair, the normal stresses are mostly the anharmonicity of its stretch.
+  raw.topRightCorner<3, 3>() = raw.bottomLeftCorner<3, 3>().transpose();
+  return symmetric_fit(raw, samples);
+}
+
+double one_sided_bias_GPa(const std::function<Frame(const Eigen::Matrix3d&)>& deformed,
+                          double strain) {
+  const Frame reference = deformed(Eigen::Matrix3d::Identity());
+  std::array<double, 3> biases{};
+  for (const double sign : {1.0, -1.0}) {
+    std::vector<Frame> strained;
+    strained.reserve(6);
+    for (int direction = 0; direction < 6; ++direction)
+      strained.push_back(deformed(stretch(sign * strain * mixed_strain(direction))));
+    const Tensor tensor = fit_one_sided(reference, strained).tensor;
+    for (int axis = 0; axis < 3; ++axis) biases[axis] += sign * tensor(axis + 3, axis) / 2;
   }
-  const Tensor raw = assume == Assume::cubic
-                         ? fit_cubic(samples, crystal::parent_axes(reference.structure))
-                         : fit_general(samples);
-  Fit fit{(raw + raw.transpose()) / 2, 0, (raw - raw.transpose()).cwiseAbs().maxCoeff()};
-  double squares = 0;
-  for (const auto& [strain, stress] : samples)
-    squares += (fit.tensor * strain - stress).squaredNorm();
-  fit.residual_GPa = std::sqrt(squares / (6.0 * samples.size()));
-  return fit;
+  std::ranges::sort(biases);
+  return biases[1];
 }
 
 Eigen::Matrix3d stretch(const Voigt& strain) {

@@ -33,8 +33,6 @@ std::optional<double> density_g_cm3(const crystal::Structure& structure,
   return mass_amu / structure.volume() * units::kGramsPerCm3PerAmuA3;
 }
 
-double pressure_GPa(const crystal::Frame& frame) { return -frame.stress.head<3>().mean(); }
-
 Json flags_of(const Measurement& m) {
   const Tensor& tensor = m.fit.tensor;
   Json flags = Json::array();
@@ -48,7 +46,7 @@ Json flags_of(const Measurement& m) {
   flag("low_symmetry", m.axes.system == System::other ||
                            distance_from_projection(tensor, m.axes) > kLowSymmetryDistance);
   flag("noisy_fit", m.fit.asymmetry_GPa > kNoisyAsymmetry * tensor.cwiseAbs().maxCoeff());
-  flag("residual_pressure", std::abs(pressure_GPa(m.reference)) > kResidualPressureGpa);
+  flag("residual_pressure", std::abs(m.reference.pressure_GPa()) > kResidualPressureGpa);
   return flags;
 }
 
@@ -114,6 +112,7 @@ void to_json(Json& json, const Measurement& measurement) {
           {"smooth", m.smooth},
           {"restarts", m.restarts},
           {"evaluations", m.evaluations}};
+  if (m.one_sided) json["one_sided"] = true;
 }
 
 void from_json(const Json& json, Measurement& measurement) {
@@ -133,6 +132,7 @@ void from_json(const Json& json, Measurement& measurement) {
   json.at("smooth").get_to(m.smooth);
   json.at("restarts").get_to(m.restarts);
   json.at("evaluations").get_to(m.evaluations);
+  m.one_sided = json.contains("one_sided");
 }
 
 }  // namespace hteflow::elastic

@@ -11,7 +11,7 @@ namespace {
 /// Below this an eigenvalue is rounding error, and its inverse would pass for a compliance.
 constexpr double kSmallestStiffnessGpa = 1e-6;
 
-Tensor symmetrised(const Tensor& tensor) { return (tensor + tensor.transpose()) / 2; }
+Tensor symmetric_part(const Tensor& tensor) { return (tensor + tensor.transpose()) / 2; }
 
 /// The norm of the fourth-rank tensor, which no rotation changes.
 double full_norm(const Tensor& tensor) {
@@ -50,14 +50,14 @@ Moduli hill_means(const chem::CubicConstants& c, double B_reuss_GPa, double G_re
 }  // namespace
 
 bool is_stable(const Tensor& tensor) {
-  const Tensor margin = symmetrised(tensor) - kSmallestStiffnessGpa * Tensor::Identity();
+  const Tensor margin = symmetric_part(tensor) - kSmallestStiffnessGpa * Tensor::Identity();
   return tensor.allFinite() && margin.llt().info() == Eigen::Success;
 }
 
 std::optional<Moduli> moduli(const Tensor& tensor) {
   if (!is_stable(tensor)) return std::nullopt;
   const auto [s11, s12, s44] =
-      cubic_projection(symmetrised(tensor).llt().solve(Tensor::Identity()));
+      cubic_projection(symmetric_part(tensor).llt().solve(Tensor::Identity()));
   return hill_means(cubic_projection(tensor), 1 / (3 * (s11 + 2 * s12)),
                     5 / (4 * (s11 - s12) + 3 * s44));
 }
@@ -94,7 +94,7 @@ chem::CubicConstants cubic_projection(const Tensor& tensor) {
 }
 
 Tensor projection(const Tensor& tensor, const crystal::Axes& axes) {
-  Tensor aligned = rotated(symmetrised(tensor), axes.rotation);
+  Tensor aligned = rotated(symmetric_part(tensor), axes.rotation);
   if (axes.system == crystal::System::cubic) return cubic_tensor(cubic_projection(aligned));
   if (axes.system == crystal::System::hexagonal) return hexagonal_projection(aligned);
   return aligned;

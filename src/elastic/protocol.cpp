@@ -1,25 +1,30 @@
 #include "hteflow/elastic/protocol.hpp"
 
+#include <Eigen/LU>
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <utility>
 #include <vector>
 
 #include "extrapolated.hpp"
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/units.hpp"
+#include "one_sided.hpp"
 #include "principal.hpp"
 
 namespace hteflow::elastic {
 namespace {
 
 using crystal::Frame;
+using crystal::longest;
 using crystal::Structure;
 using crystal::Vectors;
 using crystal::Voigt;
 
-/// Strain 2k stretches or shears along Voigt direction k, and strain 2k + 1 is its opposite.
+/// Strain 2k goes along direction k, and strain 2k + 1 is its opposite. The directions are those
+/// of Voigt, or the mixed ones.
 constexpr int kStrains = 12;
 constexpr std::array kDirectionNames{"xx", "yy", "zz", "yz", "xz", "xy"};
 
@@ -31,6 +36,10 @@ constexpr double kLargestMoveA = 0.12;
 constexpr double kLowerMinimumEvPerAtom = 1e-5;
 /// Below this share of the first strain, the noise of the stresses outweighs the gain.
 constexpr double kSmallestStrainShare = 0.2;
+
+/// Where symmetry leaves no more strains than this, six mixed ones save too little.
+constexpr int kFewStrains = 7;
+constexpr double kLargestOneSidedAsymmetryGpa = 2;
 
 Voigt unit_strain(int strain) { return (strain % 2 == 0 ? 1 : -1) * Voigt::Unit(strain / 2); }
 
@@ -67,8 +76,10 @@ double shape_change(const Structure& ideal, const Structure& relaxed) {
 /// One pass through the protocol. A step that returns false is waiting for the relaxer.
 class Protocol {
  public:
-  Protocol(const Structure& ideal, const Options& options, Relaxer& relaxer, bool extrapolated)
-      : options_(options), relaxer_(&relaxer), extrapolated_(extrapolated) {
+  enum class Mode { relaxed, extrapolated, one_sided };
+
+  Protocol(const Structure& ideal, const Options& options, Relaxer& relaxer, Mode mode)
+      : options_(options), relaxer_(&relaxer), mode_(mode) {
     if (std::isnan(options.strain) || options.strain < 1e-4 || options.strain > 0.1)
       throw InputError("a strain of {} is outside 0.0001 to 0.1", options.strain);
     const crystal::Axes axes = crystal::parent_axes(ideal);
@@ -78,12 +89,21 @@ class Protocol {
     freedom_ = free_shape ? Freedom::cell : Freedom::volume;
   }
 
+  std::optional<Measurement> reference() {
+    std::optional<Frame> relaxed = ask("reference", ideal_, freedom_);
+    if (!relaxed) return std::nullopt;
+    adopt(std::move(*relaxed));
+    return result_;
+  }
+
   std::optional<Measurement> run() {
-    std::optional<Frame> reference = ask("reference", ideal_, freedom_);
-    if (!reference) return std::nullopt;
-    adopt(std::move(*reference));
+    if (!reference()) return std::nullopt;
+    if (mixed_) {
+      if (!apply_strains(true)) return std::nullopt;
+      if (fit_six()) return result_;
+    }
     while (true) {
-      if (!apply_strains()) return std::nullopt;
+      if (!apply_strains(false)) return std::nullopt;
       const std::vector<int> jumped = directions_with_jumps();
       result_.smooth = jumped.empty();
       if (result_.smooth || round_ == options_.max_remedies) break;
@@ -98,14 +118,22 @@ class Protocol {
         break;
       }
     }
-    return finish();
+    result_.fit =
+        fit_strains(result_.reference, corrected_frames(), Assume::nothing, Strains::logarithmic);
+    return result_;
   }
 
  private:
   const Structure& unstrained() const { return result_.reference.structure; }
 
-  static std::string name_of(int strain) {
-    return fmt::format("{}-{}", kDirectionNames.at(strain / 2), strain % 2 == 0 ? "plus" : "minus");
+  Voigt pattern(int direction) const {
+    return mixed_ ? mixed_strain(direction) : Voigt::Unit(direction);
+  }
+
+  std::string name_of(int strain) const {
+    const std::string direction =
+        mixed_ ? fmt::format("mixed{}", strain / 2 + 1) : kDirectionNames.at(strain / 2);
+    return direction + (strain % 2 == 0 ? "-plus" : "-minus");
   }
 
   std::optional<Frame> ask(const std::string& name, Structure start, Freedom free) {
@@ -122,7 +150,13 @@ class Protocol {
 
   void adopt(Frame reference) {
     result_.reference = std::move(reference);
+    result_.rms_displacement_A =
+        crystal::displacements(ideal_, unstrained()).norm() / std::sqrt(ideal_.size());
+    result_.shape_change = shape_change(ideal_, unstrained());
     twins_ = find_twins(unstrained(), options_);
+    mixed_ = mode_ == Mode::one_sided && round_ == 0 &&
+             std::ranges::count_if(twins_, std::logical_not()) > kFewStrains;
+    if (mixed_) twins_ = {};
     sizes_.fill(options_.strain);
     strained_.fill(std::nullopt);
   }
@@ -132,7 +166,8 @@ class Protocol {
   }
 
   Structure strained_cell(int strain) const {
-    return unstrained().deformed(stretch(sizes_[strain / 2] * unit_strain(strain)));
+    const double size = (strain % 2 == 0 ? 1 : -1) * sizes_[strain / 2];
+    return unstrained().deformed(stretch(size * pattern(strain / 2)));
   }
 
   Frame twin_frame(int strain) const {
@@ -145,14 +180,15 @@ class Protocol {
     frame.forces = strained_[source]->forces;
     for (int i = 0; i < ideal_.size(); ++i) {
       frame.structure.positions.row(operation.image_of[i]) += moved.row(i) * r.transpose();
-      if (extrapolated_)
+      if (mode_ != Mode::relaxed)
         frame.forces.row(operation.image_of[i]) = strained_[source]->forces.row(i) * r.transpose();
     }
     return frame;
   }
 
-  bool apply_strains() {
-    for (int strain = 0; strain < kStrains; ++strain) {
+  bool apply_strains(bool one_way) {
+    bool complete = true;
+    for (int strain = 0; strain < kStrains; strain += one_way ? 2 : 1) {
       if (strained_[strain]) continue;
       if (twins_[strain]) {
         if (strained_[twins_[strain]->source]) strained_[strain] = twin_frame(strain);
@@ -161,14 +197,13 @@ class Protocol {
       Structure start = strained_cell(strain);
       if (strain % 2 == 1 && relaxer_->immediate()) {
         const Vectors opposite = moves(strain - 1);
-        if (largest(opposite) < kLargestMoveA) start.positions -= opposite;
+        if (longest(opposite) < kLargestMoveA) start.positions -= opposite;
       }
       strained_[strain] = ask(name_of(strain), std::move(start), Freedom::ions);
+      complete = complete && strained_[strain];
     }
-    return std::ranges::all_of(strained_, [](const auto& frame) { return frame.has_value(); });
+    return complete;
   }
-
-  static double largest(const Vectors& moved) { return moved.rowwise().norm().maxCoeff(); }
 
   std::vector<int> directions_with_jumps() const {
     std::vector<int> jumped;
@@ -178,8 +213,9 @@ class Protocol {
       const int judged = twin ? twin->source / 2 : direction;
       const Vectors plus = moves(2 * judged);
       const Vectors minus = moves(2 * judged + 1);
-      if (largest(plus + minus) / 2 > kLargestUnevenMoveA ||
-          std::max(largest(plus), largest(minus)) > kLargestMoveA)
+      const double scale = pattern(direction).norm();
+      if (longest(plus + minus) / 2 > scale * kLargestUnevenMoveA ||
+          std::max(longest(plus), longest(minus)) > scale * kLargestMoveA)
         jumped.push_back(direction);
     }
     return jumped;
@@ -192,7 +228,7 @@ class Protocol {
     for (const int direction : directions) {
       if (twins_[2 * direction]) continue;
       const bool plus =
-          largest(moves(2 * direction)) + kSymmetryToleranceA > largest(moves(2 * direction + 1));
+          longest(moves(2 * direction)) + kSymmetryToleranceA > longest(moves(2 * direction + 1));
       const int strain = 2 * direction + (plus ? 0 : 1);
       const Structure& cell = strained_[strain]->structure;
       std::optional<Frame> released =
@@ -219,35 +255,44 @@ class Protocol {
 
   /// The stress of relaxed ions is the slope of the energy along a strain in which they follow
   /// their minimum. Forces that are left do work along that path, and the frame's stress lacks it.
-  void correct_stresses() {
+  Frame corrected(Frame frame) const {
+    if (mode_ == Mode::relaxed) return frame;
+    Tensor patterns;
+    Voigt work;
     for (int direction = 0; direction < 6; ++direction) {
-      const Vectors path =
-          (moves(2 * direction) - moves(2 * direction + 1)) / (2 * sizes_[direction]);
-      for (std::optional<Frame>& frame : strained_)
-        frame->stress[direction] -=
-            path.cwiseProduct(frame->forces).sum() * units::kGpaPerEvA3 / frame->structure.volume();
+      Vectors path = moves(2 * direction);
+      if (strained_[2 * direction + 1]) path = (path - moves(2 * direction + 1)) / 2;
+      patterns.row(direction) = sizes_[direction] * pattern(direction);
+      work[direction] = path.cwiseProduct(frame.forces).sum();
     }
+    frame.stress -= patterns.inverse() * work * units::kGpaPerEvA3 / frame.structure.volume();
+    return frame;
   }
 
-  Measurement finish() {
-    if (extrapolated_) correct_stresses();
+  std::vector<Frame> corrected_frames() const {
     std::vector<Frame> frames;
-    frames.reserve(kStrains);
-    for (std::optional<Frame>& frame : strained_) frames.push_back(std::move(*frame));
-    result_.fit = fit_strains(result_.reference, frames, Assume::nothing, Strains::logarithmic);
-    result_.rms_displacement_A =
-        crystal::displacements(ideal_, unstrained()).norm() / std::sqrt(ideal_.size());
-    result_.shape_change = shape_change(ideal_, unstrained());
-    return result_;
+    for (const std::optional<Frame>& frame : strained_)
+      if (frame) frames.push_back(corrected(*frame));
+    return frames;
+  }
+
+  /// False if the six mixed strains need their opposites.
+  bool fit_six() {
+    for (int direction = 0; direction < 6; ++direction)
+      if (longest(moves(2 * direction)) > kLargestMoveA) return false;
+    result_.fit = fit_one_sided(corrected(result_.reference), corrected_frames());
+    result_.one_sided = result_.fit.asymmetry_GPa < kLargestOneSidedAsymmetryGpa;
+    return result_.one_sided;
   }
 
   Options options_;
   Relaxer* relaxer_;
-  bool extrapolated_;
+  Mode mode_;
   Structure ideal_;
   Freedom freedom_;
   Measurement result_;
   int round_ = 0;
+  bool mixed_ = false;
   Twins twins_;
   std::array<double, 6> sizes_{};
   std::array<std::optional<Frame>, kStrains> strained_;
@@ -257,17 +302,18 @@ class Protocol {
 
 std::optional<Measurement> measure(const Structure& ideal, const Options& options,
                                    Relaxer& relaxer) {
-  return Protocol(ideal, options, relaxer, false).run();
+  return Protocol(ideal, options, relaxer, Protocol::Mode::relaxed).run();
+}
+
+std::optional<Measurement> relax_reference(const Structure& ideal, const Options& options,
+                                           Relaxer& relaxer) {
+  return Protocol(ideal, options, relaxer, Protocol::Mode::relaxed).reference();
 }
 
 std::optional<Measurement> measure_extrapolated(const Structure& ideal, const Options& options,
-                                                Relaxer& relaxer) {
-  return Protocol(ideal, options, relaxer, true).run();
-}
-
-int count_relaxations(const Structure& ideal, const Options& options) {
-  const Twins twins = find_twins(ideal.deformed(crystal::parent_axes(ideal).rotation), options);
-  return 1 + static_cast<int>(std::ranges::count_if(twins, [](const auto& twin) { return !twin; }));
+                                                bool one_sided, Relaxer& relaxer) {
+  using Mode = Protocol::Mode;
+  return Protocol(ideal, options, relaxer, one_sided ? Mode::one_sided : Mode::extrapolated).run();
 }
 
 void to_json(Json& json, const Options& options) {

@@ -58,6 +58,12 @@ std::string counted(const Json& count, const char* noun) {
   return fmt::format("{} {}{}", prose(count), noun, count == 1 ? "" : "s");
 }
 
+std::string window_in_words(const Json& window) {
+  if (window.empty()) return "just below it";
+  if (window.front() == window.back()) return fmt::format("at {} K", prose(window.front()));
+  return fmt::format("from {} to {} K", prose(window.front()), prose(window.back()));
+}
+
 std::string model_in_words(const std::string& model) {
   static const std::map<std::string, std::string> kNames{{"gp", "Gaussian process regression"},
                                                          {"gbr", "gradient boosting"},
@@ -173,11 +179,8 @@ class MethodsWriter {
     if (sources_.at("calphad").empty()) return;
     say("The melting temperature is the solidus.");
     if (settings_.at("calphad.reject") == false) return;
-    const Json& window = settings_.at("calphad.alone_K");
     say("Alloys were kept if they are a single {} phase {}, which left {}.",
-        to_upper(setting("calphad.target")),
-        window.is_null() ? "just below it"
-                         : fmt::format("at {} K", fmt::join(split(prose(window), ':'), " to ")),
+        to_upper(setting("calphad.target")), window_in_words(settings_.at("calphad.alone_K")),
         prose(status_.at("passed_calphad")));
   }
 
@@ -198,6 +201,11 @@ class MethodsWriter {
         internal ? "taken from VASP's finite differences"
                  : fmt::format("fitted to the stresses at strains of ±{:g} % with relaxed ions",
                                100 * cells.at("strain").get<double>()));
+    if (cells.contains("one_sided")) {
+      say("For {}, six strains were used, each a stretch of either sign together with a shear of "
+          "one sign.",
+          counted(cells.at("one_sided"), "alloy"));
+    }
   }
 
   void elasticity() {

@@ -18,6 +18,7 @@ void Sources::add(const Json& row) {
       text("engine_settings") + (version.empty() ? "" : "; version " + version);
   if (!text("engine").empty()) ++engines_[{text("engine"), contains(text("name"), "@")}][settings];
   if (!row.contains("sqs_score")) return;
+  if (row.value("one_sided", false)) cells_["one_sided"] = cells_.value("one_sided", 0) + 1;
   const Json& atoms = row.at("atoms");
   cells_["fewest_atoms"] = std::min(cells_.value("fewest_atoms", atoms), atoms);
   cells_["most_atoms"] = std::max(cells_.value("most_atoms", atoms), atoms);

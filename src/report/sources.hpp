@@ -13,7 +13,8 @@ class Sources {
 
   /// `engines` and `calphad`: lists, largest first, of {`engine`, `imported`, `rows`, `settings`
   /// (the commonest), `other_settings` (rows with others)}. `flagged` and `melted` count finished
-  /// rows. `cells`, if any were simulated here: `fewest_atoms`, `most_atoms`, `strain`, `relaxed`.
+  /// rows. `cells`, if any were simulated here: `fewest_atoms`, `most_atoms`, `strain`, `relaxed`,
+  /// and `one_sided` if there are such rows.
   Json summary() const;
 
  private:

@@ -1,5 +1,6 @@
 #include "hteflow/elastic/guided.hpp"
 
+#include <functional>
 #include <map>
 
 #include "hteflow/atomistic/relax.hpp"
@@ -57,7 +58,8 @@ class Queued final : public elastic::Relaxer {
 };
 
 elastic::Guided guided_to_the_end(const crystal::Structure& cell, const elastic::Options& options,
-                                  elastic::Relaxer& cheap, Queued& engine) {
+                                  elastic::Relaxer& cheap, elastic::Relaxer& engine,
+                                  bool one_sided = true) {
   std::map<std::string, Json> stored;
   const auto advisor = [&](const Json& question, const std::string& /*label*/) {
     const auto [entry, is_new] = stored.try_emplace(fingerprint(question));
@@ -65,7 +67,8 @@ elastic::Guided guided_to_the_end(const crystal::Structure& cell, const elastic:
     return is_new ? std::nullopt : std::optional<Json>(std::in_place, entry->second);
   };
   for (int pass = 0; pass < 500; ++pass)
-    if (auto guided = elastic::measure_guided(cell, options, 0.1, engine, advisor)) return *guided;
+    if (auto guided = elastic::measure_guided(cell, options, {0.1, one_sided}, engine, advisor))
+      return *guided;
   throw Error("the measurement does not end");
 }
 
@@ -99,11 +102,77 @@ TEST(Guided, GivesTheEnginesTensorAndNotThatOfAWrongGuide) {
 }
 
 TEST(Guided, NeedsOnePointForEachCellWithAPerfectGuide) {
-  const crystal::Structure cell = test::ideal_cell("MoNbTi", 12, 16.8);
+  const auto points = [](const crystal::Structure& cell, bool one_sided) {
+    PotentialRelaxer cheap(guiding_potential());
+    Queued engine;
+    return guided_to_the_end(cell, {}, cheap, engine, one_sided).measurement.evaluations;
+  };
+  EXPECT_EQ(points(test::ideal_cell("MoNbTi", 36, 16.8), true), 1 + 6);
+  EXPECT_EQ(points(test::ideal_cell("MoNbTi", 36, 16.8), false), 1 + 12);
+  EXPECT_EQ(points(test::b2_cell("Mo", "Nb", 3.2), true), 1 + 3);
+}
+
+/// The built-in potential with more anharmonicity, which leaves its constants as they are: each
+/// stress gains `extra` of the strain from the first cell that it sees.
+class Anharmonic final : public elastic::Relaxer {
+ public:
+  using Extra = std::function<crystal::Voigt(const crystal::Voigt&)>;
+  explicit Anharmonic(Extra extra) : extra_(std::move(extra)) {}
+
+  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+    if (!first_) first_ = request.start;
+    std::optional relaxed = PotentialRelaxer(guiding_potential()).relax(request);
+    relaxed->frame.stress += extra_(crystal::engineering(
+        crystal::deformation(*first_, request.start) - Eigen::Matrix3d::Identity()));
+    return relaxed;
+  }
+
+ private:
+  Extra extra_;
+  std::optional<crystal::Structure> first_;
+};
+
+TEST(Guided, SixStrainsAreBlindToTheAnharmonicityOfACubicCrystal) {
+  const crystal::Structure cell = test::ideal_cell("MoNbW", 36, 16.8);
+  const auto exact = fully_relaxed(cell, {}, PotentialRelaxer(guiding_potential()));
+  Random random(5);
+  for (int trial = 0; trial < 3; ++trial) {
+    const double c111 = random.uniform(-8000, 0);
+    const double c112 = random.uniform(-2000, 0);
+    const double c155 = random.uniform(-2000, 0);
+    Anharmonic engine([=](const crystal::Voigt& e) {
+      crystal::Voigt stress;
+      for (int i = 0; i < 3; ++i) {
+        const int j = (i + 1) % 3;
+        const int k = (i + 2) % 3;
+        stress[i] =
+            (c111 * e[i] * e[i] + c112 * (e[j] * e[j] + e[k] * e[k] + 2 * e[i] * (e[j] + e[k])) +
+             c155 * (e[j + 3] * e[j + 3] + e[k + 3] * e[k + 3])) /
+            2;
+        stress[i + 3] = c155 * (e[j] + e[k]) * e[i + 3];
+      }
+      return stress;
+    });
+    PotentialRelaxer cheap(guiding_potential());
+    const elastic::Measurement found = guided_to_the_end(cell, {}, cheap, engine).measurement;
+    EXPECT_TRUE(found.one_sided);
+    EXPECT_LT(largest_gap(found.fit.tensor, exact), 1);
+  }
+}
+
+TEST(Guided, OtherAnharmonicityCallsForTheOppositeStrains) {
+  const crystal::Structure cell = test::ideal_cell("MoNbW", 36, 16.8);
+  Anharmonic engine([](const crystal::Voigt& e) {
+    constexpr double kC124 = 600;
+    return crystal::Voigt{kC124 * e[1] * e[3], kC124 * e[0] * e[3], 0, kC124 * e[0] * e[1], 0, 0};
+  });
   PotentialRelaxer cheap(guiding_potential());
-  Queued engine;
-  EXPECT_EQ(guided_to_the_end(cell, {}, cheap, engine).measurement.evaluations,
-            elastic::count_relaxations(cell, {}));
+  const elastic::Measurement found = guided_to_the_end(cell, {}, cheap, engine).measurement;
+  EXPECT_FALSE(found.one_sided);
+  EXPECT_EQ(found.evaluations, 1 + 12);
+  EXPECT_LT(
+      largest_gap(found.fit.tensor, fully_relaxed(cell, {}, PotentialRelaxer(guiding_potential()))),
+      0.5);
 }
 
 TEST(Guided, FallsBackToFullRelaxationsIfTheGuideFails) {
@@ -114,35 +183,41 @@ TEST(Guided, FallsBackToFullRelaxationsIfTheGuideFails) {
   } cheap;
   const crystal::Structure cell = test::ideal_cell("MoTi", 8, 16.8);
   Queued engine;
-  const elastic::Guided guided = guided_to_the_end(cell, {}, cheap, engine);
+  const elastic::Guided guided = guided_to_the_end(cell, {.use_symmetry = false}, cheap, engine);
   EXPECT_EQ(guided.fallback, "two atoms have met");
-  EXPECT_EQ(engine.relaxations, elastic::count_relaxations(cell, {}));
+  EXPECT_EQ(engine.relaxations, 13);
   EXPECT_LT(largest_gap(guided.measurement.fit.tensor,
                         fully_relaxed(cell, {}, PotentialRelaxer(guiding_potential()))),
             0.5);
 }
 
-TEST(Guided, FallsBackIfThePointsDoNotSettle) {
-  /// Its single points have a force that no move removes.
+TEST(Guided, LeavesACellThatDoesNotSettleToTheEngine) {
+  /// The single points of one cell have a force that no move removes.
   class Restless final : public elastic::Relaxer {
+   public:
+    explicit Restless(std::string label) : label_(std::move(label)) {}
+
     std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
       std::optional relaxed = PotentialRelaxer(guiding_potential()).relax(request);
-      if (request.free == elastic::Freedom::nothing)
-        relaxed->frame.forces(0, 0) += ++points_ % 2 == 0 ? 0.3 : -0.3;
+      if (request.label.starts_with(label_))
+        relaxed->frame.forces(0, 0) += request.label.back() % 2 == 0 ? 0.3 : -0.3;
       return relaxed;
     }
-    int points_ = 0;
-  } engine;
+
+   private:
+    std::string label_;
+  };
   const crystal::Structure cell = test::ideal_cell("MoTi", 8, 16.8);
-  PotentialRelaxer cheap(guiding_potential());
-  const auto guided =
-      elastic::measure_guided(cell, {}, 0.1, engine, [&](const Json& question, const std::string&) {
-        return std::optional<Json>(std::in_place, elastic::advise(question, cheap));
-      });
-  EXPECT_THAT(guided->fallback, testing::HasSubstr("reference is not relaxed"));
-  EXPECT_LT(largest_gap(guided->measurement.fit.tensor,
-                        fully_relaxed(cell, {}, PotentialRelaxer(guiding_potential()))),
-            0.5);
+  const elastic::Options options{.use_symmetry = false};
+  const auto exact = fully_relaxed(cell, options, PotentialRelaxer(guiding_potential()));
+  for (const char* label : {"reference", "mixed3-plus"}) {
+    Restless engine(label);
+    PotentialRelaxer cheap(guiding_potential());
+    const elastic::Guided guided = guided_to_the_end(cell, options, cheap, engine);
+    EXPECT_THAT(guided.relaxed_in_full, testing::ElementsAre(label));
+    EXPECT_TRUE(guided.soft);
+    EXPECT_LT(largest_gap(guided.measurement.fit.tensor, exact), 2) << label;
+  }
 }
 
 }  // namespace

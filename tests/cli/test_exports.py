@@ -43,6 +43,15 @@ def test_pandas_reads_both_formats_alike(campaign, tmp_path, options):
     assert pandas.DataFrame(lines.set_index("formula").at["MoNb", "C_GPa"]).shape == (6, 6)
 
 
+def test_cells_from_a_potential_name_their_engine(campaign, tmp_path):
+    io = pytest.importorskip("ase.io")
+    run("export", campaign, "-o", tmp_path / "cells.extxyz")
+    sources = {
+        (a.info["formula"], a.info["engine"]) for a in io.read(tmp_path / "cells.extxyz", ":")
+    }
+    assert sources == {(formula, "builtin") for formula in dataset(campaign)}
+
+
 def test_a_spreadsheet_takes_formulas_as_text_and_negative_numbers_as_numbers(campaign, tmp_path):
     if not shutil.which("ssconvert"):
         pytest.skip("Gnumeric's ssconvert is not on PATH")

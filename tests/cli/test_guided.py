@@ -53,18 +53,21 @@ def test_the_tensor_is_the_engines_and_comes_from_single_points(tmp_path, weight
     assert row["energy_eV_per_atom"] - STANDIN_COHESION_EV == pytest.approx(
         engine["energy_eV_per_atom"], abs=1e-4
     )
-    assert (row["method"], row["fallback"]) == ("guided", None)
+    assert (row["method"], row["one_sided"], row["fallback"]) == ("guided", True, None)
     assert "NSW=0" in row["engine_settings"] and "guided" in row["engine_settings"]
     assert 0 < row["relaxation_error_GPa"] < 2 and row["residual_stress_GPa"] < 0.1
 
     incars = list((tmp_path / "vasp").rglob("INCAR"))
-    assert len(incars) == row["runs"] == row["evaluations"] < 25
+    assert len(incars) == row["runs"] == row["evaluations"] < 14
     assert all("NSW = 0\n" in incar.read_text() for incar in incars)
     assert len({incar.with_name("KPOINTS").read_text() for incar in incars}) == 1
 
     run("resume", tmp_path / "vasp", "--wait", "--set", "vasp.incar={NCORE: 8}")
     assert dataset(tmp_path / "vasp")["MoNbTi"]["C_GPa"] == row["C_GPa"]
     assert len(list((tmp_path / "vasp").rglob("INCAR"))) == len(incars)
+
+    (written,) = records("report", tmp_path / "vasp")
+    assert "For 1 alloy, six strains" in written["methods"]
 
     # Without the correction the same points give a tensor that is too stiff.
     runs = sorted((tmp_path / "vasp").rglob("OUTCAR.gz"))
@@ -96,7 +99,25 @@ def test_symmetry_saves_strains_only_if_the_mesh_has_it(tmp_path, method):
         strains.append(
             sum("reference" not in f.parent.name for f in (tmp_path / name).rglob("INCAR"))
         )
-    assert strains == [3, 12]
+    assert strains == [3, 6 if method == "guided" else 12]
+
+
+def test_twelve_strains_can_be_asked_for(tmp_path):
+    rows = []
+    for one_sided in (True, False):
+        text = workflow(["MoNbW"], {"atoms": 36}, one_sided=one_sided) + vasp_section(tmp_path)
+        submit(tmp_path / str(one_sided), text)
+        rows.append(dataset(tmp_path / str(one_sided))["MoNbW"])
+    assert [(row["one_sided"], row["runs"]) for row in rows] == [(True, 7), (False, 13)]
+    assert sum(rows[0]["C_GPa"], []) == pytest.approx(sum(rows[1]["C_GPa"], []), abs=1)
+
+
+def test_six_strains_switch_off_a_symmetry_that_the_mesh_lacks(tmp_path):
+    section = vasp_section(tmp_path, mesh=[4, 4, 3], incar={"ISYM": 2})
+    submit(tmp_path / "c", workflow(["Mo"], {"atoms": 1}) + section)
+    incars = [file.read_text() for file in (tmp_path / "c").rglob("INCAR")]
+    assert incars and all("ISYM = 0\n" in text for text in incars)
+    assert "ISYM=0" in dataset(tmp_path / "c")["Mo"]["engine_settings"]
 
 
 def test_a_dry_run_writes_the_first_point_and_forecasts_less(tmp_path):
@@ -121,5 +142,5 @@ def test_the_benchmark_ends_with_its_summary(weights):
         check=True,
     )
     alloy, summary = map(json.loads, done.stdout.splitlines())
-    assert alloy["baseline_evaluations"] >= 26 and alloy["evaluations"] >= 13
+    assert alloy["baseline_evaluations"] >= 26 and alloy["evaluations"] >= 7
     assert summary["ratio"] > 2 and summary["within_tolerance"] == 1

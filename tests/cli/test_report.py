@@ -185,12 +185,20 @@ def test_the_methods_tell_what_was_done(alloys):
     assert cited == list(range(1, len(written["references"]) + 1))
 
 
+@pytest.mark.parametrize(
+    ("window", "words"), [("1500", "at 1500 K"), ("[1000, 1400]", "from 1000 to 1400 K")]
+)
+def test_the_methods_give_the_window_of_temperature(tmp_path, window, words):
+    submit(tmp_path / "c", f"candidates: {{formulas: [MoNb]}}\ncalphad: {{alone_K: {window}}}\n")
+    assert f"single BCC phase {words}," in records("report", tmp_path / "c")[0]["methods"]
+
+
 @pytest.fixture(scope="module")
 def vasp(tmp_path_factory):
     tmp_path = tmp_path_factory.mktemp("vasp")
     workflow = (
         "candidates: {formulas: [MoNb]}\ncalphad: {engine: none}\n"
-        "elastic: {engine: vasp, use_symmetry: false}\n"
+        "elastic: {engine: vasp, use_symmetry: false, one_sided: false}\n"
         "executor: {setup: [export LICENCE=hidden-key]}\n"
     )
     submit(tmp_path / "c", workflow + vasp_section(tmp_path, incar={"ENCUT": 450}))

@@ -74,6 +74,8 @@ class Program {
   /// For Deck::sources: by element, the potential's name, a blank and its digest.
   virtual std::map<std::string, std::string> sources(
       const std::vector<std::string>& elements) const = 0;
+  /// The tags that keep the program from symmetrising forces and stress.
+  virtual Tags without_symmetry() const = 0;
   virtual double cutoff_eV(const Tags& tags) const = 0;
   virtual const Repairs& repairs() const = 0;
   virtual const RunFiles& files() const = 0;

@@ -18,7 +18,9 @@ using Runner = std::function<std::optional<Verdict>(const Deck&, const std::stri
 /// Methods return nothing while runs are outstanding, and throw Failure when one is past repair.
 class Series final : public elastic::Relaxer {
  public:
-  Series(const Program& program, Runner runner) : program_(&program), runner_(std::move(runner)) {}
+  Series(const Program& program, Runner runner,
+         const chem::Tables& tables = chem::Tables::builtin())
+      : program_(&program), runner_(std::move(runner)), tables_(&tables) {}
 
   /// No repair changes the cutoff, mesh or smearing here, so that energies can be compared.
   std::optional<elastic::Relaxed> relax(const elastic::Request& request) override;
@@ -51,6 +53,7 @@ class Series final : public elastic::Relaxer {
 
   const Program* program_;
   Runner runner_;
+  const chem::Tables* tables_;
   bool amendable_ = false;
   bool waiting_ = false;  ///< for a run that was asked for earlier in this round
   int round_ = 0;
@@ -64,8 +67,6 @@ class Series final : public elastic::Relaxer {
   double largest_force_eV_A_ = 0;
 };
 
-/// A tensor that a program printed, symmetrised.
-elastic::Fit fit_of_tensor(const elastic::Tensor& printed);
 /// Adds the largest force left in a row's cells, and a flag if its ions cannot be called relaxed.
 void add_force_columns(Json& row, double largest_force_eV_A);
 

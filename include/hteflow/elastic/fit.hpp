@@ -13,6 +13,9 @@ struct Fit {
   double asymmetry_GPa = 0;        ///< the largest |Cij - Cji| before symmetrising
 };
 
+/// For a tensor that was found elsewhere, and so has no residual.
+Fit symmetrised(const Tensor& raw);
+
 enum class Assume { nothing, cubic };
 
 /// Measures of finite strain, each with its own stress. They agree as the strain goes to zero.

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "hteflow/base/json.hpp"
 #include "hteflow/elastic/protocol.hpp"
@@ -14,11 +15,21 @@ struct Guided {
   Measurement measurement;  ///< `evaluations` counts the expensive engine's alone
   /// Why the cells were relaxed in full after all; empty if they were not.
   std::string fallback;
-  /// What the forces left on the ions may still change in a constant; 0 after a fall-back.
+  /// What the forces left on the ions, and strains taken one way, may still change in a constant;
+  /// 0 after a fall-back.
   double error_GPa = 0;
   double largest_force_eV_A = 0;  ///< in the last point of any cell
   /// The cell is near an instability, so another path may lead to another minimum.
   bool soft = false;
+  /// The labels of single cells that the engine had to relax by itself.
+  std::vector<std::string> relaxed_in_full;
+};
+
+struct Thrift {
+  double stress_tolerance_GPa = 0.1;  ///< the reference's free stresses end below this
+  /// Try six mixed strains before twelve. The engine must then treat the reference as it treats a
+  /// strained cell, whatever symmetry it has.
+  bool one_sided = true;
 };
 
 /// Gives what `advise` answers to a question; or nothing, and that is then scheduled.
@@ -26,9 +37,8 @@ using Advisor = std::function<std::optional<Json>(const Json& question, const st
 
 /// The protocol of `measure` from single points of `expensive`, with the same contract. It computes
 /// nothing itself, so stored advice and points lead to the same requests on any machine.
-/// The reference's free stresses end below `stress_tolerance_GPa`.
 std::optional<Guided> measure_guided(const crystal::Structure& ideal, const Options& options,
-                                     double stress_tolerance_GPa, Relaxer& expensive,
+                                     const Thrift& thrift, Relaxer& expensive,
                                      const Advisor& advisor);
 
 /// The columns that say how a guided tensor was found, added to those of `export_fields`.

@@ -26,8 +26,9 @@ struct Options {
 std::optional<Measurement> measure(const crystal::Structure& ideal, const Options& options,
                                    Relaxer& relaxer);
 
-/// How many relaxations `measure` asks for if no atom jumps: 13, or fewer by symmetry.
-int count_relaxations(const crystal::Structure& ideal, const Options& options);
+/// The first step of `measure` alone, for an engine that then finds the tensor by itself.
+std::optional<Measurement> relax_reference(const crystal::Structure& ideal, const Options& options,
+                                           Relaxer& relaxer);
 
 void to_json(Json& json, const Options& options);
 void from_json(const Json& json, Options& options);

@@ -16,11 +16,12 @@ struct Task {
     preparing,  ///< built in, and decides what else is computed: a dry run does it too
     builtin,    ///< built in: a dry run only counts it
     outside,    ///< runs another program, in a folder of its own for each attempt
+    steering,   ///< preparing, brief, and between two outside runs: it does not wait in a queue
   };
 
   std::string kind;
   Json input;
-  std::string label;  ///< for people and folder names, as in "strain-xx+"
+  std::string label;  ///< for people and folder names, as in "xx-plus"
   Nature nature = Nature::builtin;
   double core_seconds = 0;  ///< an estimate, for packing and forecasts
   int atoms = 0;            ///< selects cores, memory and time; 0 runs on one core

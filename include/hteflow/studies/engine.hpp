@@ -44,6 +44,16 @@ class Engine {
   virtual std::vector<Check> check(const fs::path& scratch) const = 0;
 };
 
+/// A check that passes with what `test` returns, or fails with what it throws.
+template <class Test>
+Check attempt_check(const std::string& name, const Test& test) {
+  try {
+    return {name, true, test()};
+  } catch (const Error& error) {
+    return {name, false, error.what()};
+  }
+}
+
 /// An entry in the list of engines that a workflow can name.
 template <class Interface>
 struct EngineKind {

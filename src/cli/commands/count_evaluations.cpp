@@ -58,7 +58,7 @@ class CountEvaluations : public Subcommand {
     arguments.required("FORMULA", &formulas_, "Alloys");
     arguments.optional("--weights", &weights_, "The weights of Nequix; the download if unset");
     arguments.optional("--protocol", &protocol_, "How the tensor is measured",
-                       {"guided", "atomate2", "tight"});
+                       {"guided", "two-sided", "atomate2", "tight"});
   }
 
   int run(Output& output) override {
@@ -76,7 +76,7 @@ class CountEvaluations : public Subcommand {
       row.update(
           measure(crystal::decorate(cells[ratios], alloy, crystal::starting_volume_A3(alloy)),
                   *expensive, *cheap));
-      output.record(row, fmt::format("{} {}", formula, row["evaluations"].get<int>()));
+      output.record(row, fmt::format("{} {}\n", formula, row["evaluations"].get<int>()));
     }
     return 0;
   }
@@ -96,8 +96,8 @@ class CountEvaluations : public Subcommand {
       atomistic::PotentialRelaxer relaxer(cheap);
       return std::optional(elastic::advise(question, relaxer));
     };
-    const elastic::Guided guided =
-        *elastic::measure_guided(ideal, options, kAsDft.stress_GPa, cold, advisor);
+    const elastic::Guided guided = *elastic::measure_guided(
+        ideal, options, {kAsDft.stress_GPa, protocol_ == "guided"}, cold, advisor);
     Json row = elastic::export_fields(guided.measurement);
     elastic::add_guided_fields(row, guided);
     return row;

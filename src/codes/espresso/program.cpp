@@ -1,7 +1,6 @@
 #include "hteflow/codes/espresso/program.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
 
 #include "hteflow/base/table.hpp"
@@ -19,6 +18,8 @@ constexpr auto kReserved =
     std::to_array<std::string_view>({"calculation", "prefix", "outdir", "pseudo_dir", "tstress",
                                      "tprnfor", "restart_mode", "ibrav", "nat", "ntyp"});
 constexpr const char* kDeckTemplate = "templates/espresso/pw.in";
+/// Where scripts/install-espresso puts SSSP.
+constexpr const char* kCachedSssp = "sssp/share/sssp/efficiency";
 
 struct Pseudopotential {
   std::string file;
@@ -26,15 +27,6 @@ struct Pseudopotential {
   double ecutrho_Ry = 0;
   std::string digest;  ///< empty if the file is absent
 };
-
-/// Where scripts/install-espresso puts SSSP.
-fs::path cached_sssp() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  const fs::path root =
-      cache && *cache != '\0' ? fs::path(cache) : fs::path(home ? home : "") / ".cache";
-  return fs::absolute(root / "hteflow/sssp/share/sssp/efficiency");
-}
 
 std::string namelist_value(const std::string& value) {
   const bool bare = parse_number(value) || value == ".TRUE." || value == ".FALSE.";
@@ -117,6 +109,8 @@ class Espresso final : public Program {
     return sources;
   }
 
+  Tags without_symmetry() const override { return {{"system.nosym", ".TRUE."}}; }
+
   double cutoff_eV(const Tags& tags) const override {
     return tag_number(tags, "system.ecutwfc", 0) * units::kEvPerRydberg;
   }
@@ -186,7 +180,7 @@ class Espresso final : public Program {
   fs::path library() const {
     return settings().has("espresso.pseudopotentials")
                ? settings().path("espresso.pseudopotentials")
-               : cached_sssp();
+               : cache_folder() / kCachedSssp;
   }
 
   void add_user_tags(std::string_view namelist, Tags& tags) const {

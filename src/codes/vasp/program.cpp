@@ -112,19 +112,20 @@ class Vasp final : public Program {
     return sources;
   }
 
+  Tags without_symmetry() const override { return {{"ISYM", "0"}}; }
+
   double cutoff_eV(const Tags& tags) const override { return tag_number(tags, "ENCUT", 0); }
   const Repairs& repairs() const override { return repairs_; }
 
   const RunFiles& files() const override {
-    static const RunFiles kFiles{
-        .output = "OUTCAR",
-        .log = "stdout",
-        .progress = "CONTCAR",
-        .stop = "STOPCAR",
-        .stop_text = "LSTOP = .TRUE.\n",
-        .secret = {"POTCAR", "vaspout.h5"},  // the second holds a copy of the first
-        .bulky = {"WAVECAR", "CHGCAR", "CHG", "vaspwave.h5", "DOSCAR", "EIGENVAL", "PROCAR",
-                  "PCDAT", "REPORT", "IBZKPT"}};
+    static const RunFiles kFiles{.output = "OUTCAR",
+                                 .log = "stdout",
+                                 .progress = "CONTCAR",
+                                 .stop = "STOPCAR",
+                                 .stop_text = "LSTOP = .TRUE.\n",
+                                 .secret = licensed_files(),
+                                 .bulky = {"WAVECAR", "CHGCAR", "CHG", "vaspwave.h5", "DOSCAR",
+                                           "EIGENVAL", "PROCAR", "PCDAT", "REPORT", "IBZKPT"}};
     return kFiles;
   }
 

@@ -1,6 +1,7 @@
 #include "recipe.hpp"
 
 #include "hteflow/base/text.hpp"
+#include "hteflow/elastic/guided.hpp"
 #include "review.hpp"
 
 namespace hteflow::studies::alloys {
@@ -67,7 +68,7 @@ void add_rule_of_mixtures(Json& row, const chem::Descriptors& mixture) {
   row["rom_C11_GPa"] = mixture.constants->c11_GPa;
   row["rom_C12_GPa"] = mixture.constants->c12_GPa;
   row["rom_C44_GPa"] = mixture.constants->c44_GPa;
-  const auto moduli = elastic::moduli(elastic::cubic_tensor(*mixture.constants));
+  const auto moduli = elastic::moduli(*mixture.constants);
   using M = elastic::Moduli;
   for (const auto& [field, value] :
        {std::pair{"rom_B_GPa", &M::B_GPa}, std::pair{"rom_G_GPa", &M::G_GPa},
@@ -142,6 +143,8 @@ Keys Recipe::keys() {
         "guided",
         "For DFT: single points guided by the built-in potential, or full relaxations",
         {"guided", "full"}},
+       {"elastic.one_sided", flag, elastic::Thrift().one_sided,
+        "For guided DFT: try six mixed strains before twelve"},
        {"elastic.relax",
         text,
         "auto",
@@ -156,7 +159,7 @@ Keys Recipe::keys() {
 
 Recipe::Recipe(const Settings& settings, const Scope& scope)
     : settings_(settings),
-      tables_(settings.resource("db/elements.csv"), settings.resource("db/pair_enthalpies.csv")),
+      tables_(settings),
       limits_(limits_of(settings)),
       rule_(calphad::Rule::from(settings)),
       cells_(settings),

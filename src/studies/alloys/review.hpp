@@ -13,7 +13,7 @@ void validate_review(const Settings& settings);
 
 /// Whether an alloy that has passed CALPHAD is held until a review gives it one of the facts
 /// {"verdict": {"compute": true}} or {"verdict": {"predicted": fields for its row}}. Such a
-/// candidate has `n_atoms` in its row and the cost of computing it in its forecast. When a setting
+/// candidate has `atoms` in its row and the cost of computing it in its forecast. When a setting
 /// changes, the facts that reviews gave stay, and the review is called again.
 bool holds_candidates(const Settings& settings);
 

@@ -1,5 +1,5 @@
-#include <mutex>
 
+#include "../on_first_use.hpp"
 #include "hteflow/base/text.hpp"
 #include "hteflow/calphad/transitions.hpp"
 #include "hteflow/studies/phase_engine.hpp"
@@ -10,13 +10,19 @@ namespace {
 class BuiltinPhases : public PhaseEngine {
  public:
   BuiltinPhases(const Settings& settings, Scope scope)
-      : settings_(settings), scope_(std::move(scope)) {}
+      : settings_(settings),
+        scope_(std::move(scope)),
+        file_([this] { return load_file(); }),
+        database_([this] {
+          return calphad::Database(file_->text, file_->name)
+              .selecting(settings_.list("calphad.phases"), settings_.list("calphad.without"));
+        }) {}
 
-  void validate() const override { database().require(scope_.elements()); }
+  void validate() const override { database_->require(scope_.elements()); }
 
   std::string provenance() const override {
     std::string text =
-        fmt::format("built-in CALPHAD on {} (digest {})", file().name, file().digest.substr(0, 8));
+        fmt::format("built-in CALPHAD on {} (digest {})", file_->name, file_->digest.substr(0, 8));
     if (const auto only = settings_.list("calphad.phases"); !only.empty())
       text += ", only " + join(only, " ");
     if (const auto without = settings_.list("calphad.without"); !without.empty())
@@ -29,7 +35,7 @@ class BuiltinPhases : public PhaseEngine {
     const Json* result = plan.need({.kind = "calphad.builtin",
                                     .input = {{"formula", alloy.formula()},
                                               {"rule", rule},
-                                              {"database", file().digest},
+                                              {"database", file_->digest},
                                               {"phases", settings_.list("calphad.phases")},
                                               {"without", settings_.list("calphad.without")}},
                                     .label = "calphad",
@@ -46,21 +52,17 @@ class BuiltinPhases : public PhaseEngine {
   Json run(const Task& task, TaskContext& /*context*/) const override {
     const auto alloy = chem::Composition::parse(task.input.at("formula").get<std::string>());
     const auto transitions =
-        calphad::find_transitions(database(), alloy, task.input.at("rule").get<calphad::Rule>());
+        calphad::find_transitions(*database_, alloy, task.input.at("rule").get<calphad::Rule>());
     return {{"transitions", transitions},
-            {"fractions", calphad::phase_fractions(database(), alloy, transitions)}};
+            {"fractions", calphad::phase_fractions(*database_, alloy, transitions)}};
   }
 
   std::vector<Check> check(const fs::path& /*scratch*/) const override {
-    try {
+    return {attempt_check("CALPHAD database", [this] {
       validate();
-      const auto unassessed = database().unassessed_pairs(scope_.elements());
-      return {
-          {"CALPHAD database", true,
-           provenance() + (unassessed.empty() ? "" : "; unassessed: " + join(unassessed, ", "))}};
-    } catch (const InputError& error) {
-      return {{"CALPHAD database", false, error.what()}};
-    }
+      const auto unassessed = database_->unassessed_pairs(scope_.elements());
+      return provenance() + (unassessed.empty() ? "" : "; unassessed: " + join(unassessed, ", "));
+    })};
   }
 
  private:
@@ -70,33 +72,18 @@ class BuiltinPhases : public PhaseEngine {
     std::string digest;
   };
 
-  const File& file() const {
-    const std::scoped_lock lock(mutex_);
-    if (file_.digest.empty()) {
-      const fs::path own = settings_.path("calphad.tdb");
-      file_.name = own.empty() ? calphad::kDefaultDatabase : own.filename().string();
-      file_.text = own.empty() ? settings_.resource(calphad::kDefaultDatabase) : read_file(own);
-      file_.digest = digest(file_.text);
-    }
-    return file_;
-  }
-
-  const calphad::Database& database() const {
-    const std::scoped_lock lock(mutex_);
-    if (!database_) {
-      database_ =
-          calphad::Database(file().text, file().name)
-              .selecting(settings_.list("calphad.phases"), settings_.list("calphad.without"));
-    }
-    return *database_;
+  File load_file() const {
+    const fs::path own = settings_.path("calphad.tdb");
+    File file{own.empty() ? calphad::kDefaultDatabase : own.filename().string(),
+              own.empty() ? settings_.resource(calphad::kDefaultDatabase) : read_file(own)};
+    file.digest = digest(file.text);
+    return file;
   }
 
   const Settings& settings_;
   Scope scope_;
-
-  mutable File file_;
-  mutable std::recursive_mutex mutex_;
-  mutable std::optional<calphad::Database> database_;
+  OnFirstUse<File> file_;
+  OnFirstUse<calphad::Database> database_;
 };
 
 }  // namespace

@@ -5,7 +5,8 @@ namespace hteflow::studies {
 EngineKind<ForceEngine> builtin_potential() {
   static constexpr auto kFile = "db/refractory10.pot";
   return {.name = "builtin", .make = [](const Settings& settings, const Scope& scope) {
-            return make_potential_engine({.description = "interatomic potential refractory10",
+            return make_potential_engine({.engine = "builtin",
+                                          .description = "interatomic potential refractory10",
                                           .energy_kind = "mixing",
                                           .seconds_per_atom = 4e-6,
                                           .read = [&settings] { return settings.resource(kFile); },

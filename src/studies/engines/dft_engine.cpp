@@ -20,15 +20,6 @@ std::string tags_text(const codes::Tags& tags) {
   return join(parts, " ");
 }
 
-template <class Test>
-Check attempt_check(const std::string& name, const Test& test) {
-  try {
-    return {name, true, test()};
-  } catch (const Error& error) {
-    return {name, false, error.what()};
-  }
-}
-
 }  // namespace
 
 DftEngine::DftEngine(std::unique_ptr<codes::Program> program, Scope scope,
@@ -36,6 +27,7 @@ DftEngine::DftEngine(std::unique_ptr<codes::Program> program, Scope scope,
     : program_(std::move(program)),
       scope_(std::move(scope)),
       method_(method),
+      tables_([this] { return chem::Tables(program_->settings()); }),
       guides_all_([this] { return guidance_ && guidance_->objection(scope_.elements()).empty(); }) {
   const Settings& settings = program_->settings();
   if (!scope_.oxides && method == codes::Series::Method::strains &&
@@ -76,6 +68,7 @@ std::string DftEngine::describe(const codes::Tags& amended, const std::string& m
   std::string text = fmt::format("{}; {}; {}", program_->title(), tags_text(tags), mesh);
   if (method_ == codes::Series::Method::finite_differences) text += "; tensor from IBRION=6";
   if (guided) text += "; ions relaxed by single points, guided by the potential refractory10";
+  if (guided && one_sided()) text += "; six mixed strains where they suffice";
   return text;
 }
 
@@ -105,7 +98,7 @@ codes::Series DftEngine::series(Plan& plan) const {
     if (!verdict) return std::nullopt;
     return verdict->get<codes::Verdict>();
   };
-  return {*program_, runner};
+  return {*program_, runner, *tables_};
 }
 
 Json DftEngine::run(const Task& task, TaskContext& context) const {
@@ -196,8 +189,10 @@ Forecast DftEngine::forecast(int atoms) const {
   const auto cost = [&](Job job) {
     return codes::estimate_core_seconds(job, atoms, kpoints, set_eV > 0 ? set_eV : kUsualCutoffEv);
   };
-  constexpr int kGuidedPoints = 20;
-  if (*guides_all_) return {kGuidedPoints, kGuidedPoints * cost(Job::point)};
+  if (*guides_all_) {
+    const int points = one_sided() ? 13 : 20;
+    return {points, points * cost(Job::point)};
+  }
   constexpr int kReferenceRuns = 2;
   constexpr int kStrainedRuns = 12;
   const double reference = kReferenceRuns * cost(Job::cell);

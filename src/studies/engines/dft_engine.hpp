@@ -38,10 +38,12 @@ class DftEngine : public ForceEngine {
   codes::Series series(Plan& plan) const;
   std::string describe(const codes::Tags& amended, const std::string& mesh, bool guided) const;
   std::string mesh_rule() const;
+  bool one_sided() const { return program_->settings().flag("elastic.one_sided"); }
 
   std::unique_ptr<codes::Program> program_;
   Scope scope_;
   codes::Series::Method method_;
+  OnFirstUse<chem::Tables> tables_;
   std::optional<Guidance> guidance_;  ///< if the workflow asks for it
   OnFirstUse<bool> guides_all_;
 };

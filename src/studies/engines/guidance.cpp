@@ -34,7 +34,7 @@ elastic::Advisor Guidance::advisor(Plan& plan, int atoms) const {
     const Json* advice = plan.need({.kind = kAdviceTask,
                                     .input = {{"potential", *digest_}, {"question", question}},
                                     .label = label,
-                                    .nature = Task::Nature::preparing,
+                                    .nature = Task::Nature::steering,
                                     .core_seconds = kAdviceSecondsPerAtomSquared * atoms * atoms});
     return advice ? std::optional<Json>(std::in_place, *advice) : std::nullopt;
   };

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "../on_first_use.hpp"
 #include "hteflow/atomistic/potential.hpp"
 #include "hteflow/elastic/guided.hpp"
 #include "hteflow/studies/engine.hpp"
-#include "on_first_use.hpp"
 
 namespace hteflow::studies {
 

@@ -9,6 +9,7 @@ constexpr auto kNequixWeightsKey = "nequix.weights";
 
 std::unique_ptr<ForceEngine> make_nequix(const Settings& settings, const Scope& scope) {
   PotentialSource source{
+      .engine = "nequix",
       .description = fmt::format("machine-learned potential {}", atomistic::kNequixModel),
       .energy_kind = "total",
       .has_oxides = true,

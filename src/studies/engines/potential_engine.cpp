@@ -1,9 +1,10 @@
 #include "potential_engine.hpp"
 
+#include "../on_first_use.hpp"
 #include "hteflow/atomistic/dynamics.hpp"
 #include "hteflow/base/text.hpp"
+#include "hteflow/chem/composition.hpp"
 #include "hteflow/crystal/formats.hpp"
-#include "on_first_use.hpp"
 
 namespace hteflow::studies {
 namespace {
@@ -21,15 +22,24 @@ constexpr double kFrictionPerFs = 0.005;
 /// Keeps each relaxed cell as a frame of extended XYZ.
 class RecordingRelaxer : public atomistic::PotentialRelaxer {
  public:
-  using PotentialRelaxer::PotentialRelaxer;
+  RecordingRelaxer(const atomistic::Potential& potential, atomistic::Convergence convergence,
+                   std::string engine)
+      : PotentialRelaxer(potential, convergence), engine_(std::move(engine)) {}
 
   std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
     std::optional<elastic::Relaxed> relaxed = PotentialRelaxer::relax(request);
-    frames += crystal::to_extxyz(relaxed->frame, {{"label", request.label}});
+    frames_ += crystal::to_extxyz(
+        relaxed->frame, {{"formula", chem::Composition::of_atoms(request.start.symbols).formula()},
+                         {"engine", engine_},
+                         {"label", request.label}});
     return relaxed;
   }
 
-  std::string frames;
+  const std::string& frames() const { return frames_; }
+
+ private:
+  std::string engine_;
+  std::string frames_;
 };
 
 class PotentialEngine final : public ForceEngine {
@@ -40,10 +50,7 @@ class PotentialEngine final : public ForceEngine {
         contents_(source_.read),
         digest_([this] { return digest(*contents_); }),
         potential_([this] { return source_.parse(*contents_); }),
-        tables_([&settings] {
-          return chem::Tables(settings.resource("db/elements.csv"),
-                              settings.resource("db/pair_enthalpies.csv"));
-        }) {}
+        tables_([&settings] { return chem::Tables(settings); }) {}
 
   void validate() const override {
     if (scope_.oxides && !source_.has_oxides)
@@ -57,12 +64,10 @@ class PotentialEngine final : public ForceEngine {
   }
 
   std::vector<Check> check(const fs::path& /*scratch*/) const override {
-    try {
+    return {attempt_check("potential", [this] {
       validate();
-      return {{"potential", true, provenance()}};
-    } catch (const InputError& error) {
-      return {{"potential", false, error.what()}};
-    }
+      return provenance();
+    })};
   }
 
   Forecast forecast(int atoms) const override { return {0, cost(atoms, kEvaluationsToMeasure)}; }
@@ -104,7 +109,7 @@ class PotentialEngine final : public ForceEngine {
       throw Failure("potential_changed", "the potential's file has changed since this was planned");
     const auto start = input.at("start").get<crystal::Structure>();
     if (task.kind == kDynamicsTask) return run_segment(start, input);
-    RecordingRelaxer relaxer(potential(), source_.convergence);
+    RecordingRelaxer relaxer(potential(), source_.convergence, source_.engine);
     Json result;
     if (task.kind == kMeasureTask) {
       result = *elastic::measure(start, input.get<elastic::Options>(), relaxer);
@@ -113,7 +118,7 @@ class PotentialEngine final : public ForceEngine {
           *relaxer.relax({task.label, start, input.at("free").get<elastic::Freedom>()});
       result = {{"frame", relaxed.frame}, {"evaluations", relaxed.evaluations}};
     }
-    context.frames += relaxer.frames;
+    context.frames += relaxer.frames();
     return result;
   }
 
@@ -136,7 +141,7 @@ class PotentialEngine final : public ForceEngine {
   Json run_segment(const crystal::Structure& start, const Json& input) const {
     Eigen::VectorXd masses_amu(start.size());
     for (int i = 0; i < start.size(); ++i)
-      masses_amu[i] = (*tables_).element(start.symbols[i]).mass_amu;
+      masses_amu[i] = tables_->element(start.symbols[i]).mass_amu;
     const atomistic::Motion motion = atomistic::run_dynamics(
         potential(), start, crystal::rows_from_json(input.at("velocities"), 3), masses_amu,
         {input.at("steps"), input.at("step_fs"), input.at("from_K"), input.at("to_K"),

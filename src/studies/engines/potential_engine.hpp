@@ -12,6 +12,7 @@ namespace hteflow::studies {
 
 /// What sets one interatomic potential apart from another as an engine.
 struct PotentialSource {
+  std::string engine;       ///< its name in a workflow
   std::string description;  ///< for the provenance
   std::string energy_kind;
   bool has_oxides = false;

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
+#include "../on_first_use.hpp"
 #include "hteflow/base/process.hpp"
 #include "hteflow/base/text.hpp"
 #include "hteflow/codes/thermocalc/point.hpp"
@@ -24,7 +24,9 @@ constexpr double kPointCoreS = 0.12;
 class Thermocalc : public PhaseEngine {
  public:
   Thermocalc(const Settings& settings, Scope scope)
-      : settings_(settings), scope_(std::move(scope)) {}
+      : settings_(settings),
+        scope_(std::move(scope)),
+        setup_([&settings] { return ThermocalcSetup(settings); }) {}
 
   void validate() const override {
     for (const char* key : {"calphad.phases", "calphad.without"}) {
@@ -35,17 +37,17 @@ class Thermocalc : public PhaseEngine {
     }
     if (settings_.list("thermocalc.command").empty())
       settings_.reject("thermocalc.command", "it names no program");
-    setup().require(scope_.elements());
+    setup_->require(scope_.elements());
   }
 
   std::string provenance() const override {
-    return fmt::format("Thermo-Calc on {}, scanned every {:g} K", setup().database(),
+    return fmt::format("Thermo-Calc on {}, scanned every {:g} K", setup_->database(),
                        settings_.number("thermocalc.step_K"));
   }
 
   std::optional<Phases> phases(const chem::Composition& alloy, const calphad::Rule& rule,
                                Plan& plan) const override {
-    calphad::Survey survey = setup().survey(rule);
+    calphad::Survey survey = setup_->survey(rule);
     int barren = 0;
     for (int macro = 0; macro < kMaxMacros; ++macro) {
       const auto wanted = survey.wanted();
@@ -57,7 +59,7 @@ class Thermocalc : public PhaseEngine {
         survey.add_failed(point.at("T_K").get<double>());
       barren = result->at("barren").get<bool>() ? barren + 1 : 0;
     }
-    return setup().conclude(survey, alloy);
+    return setup_->conclude(survey, alloy);
   }
 
   Forecast forecast(const chem::Composition& /*alloy*/) const override {
@@ -69,7 +71,7 @@ class Thermocalc : public PhaseEngine {
   Json run(const Task& task, TaskContext& context) const override {
     const auto alloy = chem::Composition::parse(task.input.at("formula").get<std::string>());
     const auto temperatures = task.input.at("temperatures_K").get<std::vector<double>>();
-    setup().write_macro(context.folder / kMacroFile, alloy, temperatures);
+    setup_->write_macro(context.folder / kMacroFile, alloy, temperatures);
     if (context.dry_run) return nullptr;
     const bool stopped = launch(context.folder);
     const fs::path log = context.folder / kConsoleFile;
@@ -111,7 +113,7 @@ class Thermocalc : public PhaseEngine {
     try {
       validate();
       // Nothing is known of a user's own database, so there any sound equilibrium will do.
-      const bool known = !setup().has_own_database();
+      const bool known = !setup_->has_own_database();
       const auto alloy = chem::Composition::parse(known ? "MoNbTaVW" : scope_.elements().front());
       TaskContext context{.folder = scratch / "thermocalc"};
       fs::create_directories(context.folder);
@@ -119,7 +121,7 @@ class Thermocalc : public PhaseEngine {
           run(task_for(alloy, {1400}, true, kMaxBarrenRuns - 1), context).at("samples");
       const auto sample = samples.at(0).get<calphad::Sample>();
       result.ok = !known || sample.only(calphad::Structure::bcc);
-      result.detail = fmt::format("{} at 1400 K on {} is {}", alloy.formula(), setup().database(),
+      result.detail = fmt::format("{} at 1400 K on {} is {}", alloy.formula(), setup_->database(),
                                   join(sample.names(), " + "));
       if (!result.ok) result.detail += ", but one disordered BCC phase is expected";
       if (sample.phases[0].ordering_unknown)
@@ -131,18 +133,12 @@ class Thermocalc : public PhaseEngine {
   }
 
  private:
-  const ThermocalcSetup& setup() const {
-    const std::scoped_lock lock(mutex_);
-    if (!setup_) setup_.emplace(settings_);
-    return *setup_;
-  }
-
   Task task_for(const chem::Composition& alloy, const std::vector<double>& temperatures_K,
                 bool scan, int barren_runs) const {
     return {.kind = "calphad.thermocalc",
             .input = {{"formula", alloy.formula()},
                       {"temperatures_K", temperatures_K},
-                      {"macro", setup().fingerprint()},
+                      {"macro", setup_->fingerprint()},
                       {"scan", scan},
                       {"barren_runs", barren_runs}},
             .label = scan ? "thermocalc-scan" : "thermocalc-refine",
@@ -195,8 +191,7 @@ class Thermocalc : public PhaseEngine {
 
   const Settings& settings_;
   Scope scope_;
-  mutable std::mutex mutex_;
-  mutable std::optional<ThermocalcSetup> setup_;
+  OnFirstUse<ThermocalcSetup> setup_;
 };
 
 }  // namespace

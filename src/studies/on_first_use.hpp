@@ -18,6 +18,7 @@ class OnFirstUse {
     if (!value_) value_ = make_();
     return *value_;
   }
+  const T* operator->() const { return &**this; }
 
  private:
   std::function<T()> make_;

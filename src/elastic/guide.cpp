@@ -1,0 +1,285 @@
+#include "guide.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "curvature.hpp"
+#include "extrapolated.hpp"
+#include "hteflow/base/error.hpp"
+#include "hteflow/base/units.hpp"
+#include "hteflow/elastic/guided.hpp"
+#include "one_sided.hpp"
+
+namespace hteflow::elastic {
+namespace {
+
+using crystal::Frame;
+using crystal::Structure;
+
+// A cell's "rest" is what the remainder of its relaxation is predicted to take off the constant of
+// its strain. Most of it is corrected for; docs/less-dft.md has the measurements behind the limits.
+constexpr double kLargestRestGpa = 5;
+constexpr double kLargestReferenceRestGpa = 6;
+/// The shares of those two, and of the asymmetry of six strains, that are taken as the error.
+constexpr double kErrorShare = 0.25;
+constexpr double kReferenceErrorShare = 0.125;
+constexpr double kAsymmetryErrorShare = 0.5;
+constexpr double kLargestRestMoveA = 0.02;
+constexpr double kLargestRestForceEvA = 0.045;
+/// Below this force a further step would follow the noise of a DFT program.
+constexpr double kNoiseForceEvA = 1e-3;
+
+/// A strain that needs more points than this is poorly predicted, and is relaxed further.
+constexpr std::size_t kUsualStrainPoints = 2;
+constexpr double kLargestDoubtfulRestGpa = 1.5;
+/// Steps in the basis can keep a stress above the tolerance, however many points follow.
+constexpr std::size_t kUsualReferencePoints = 8;
+constexpr double kStubbornStressFactor = 3;
+/// Past these counts the potential is no better a guide than the engine's own optimiser, which
+/// then takes over that cell.
+constexpr std::size_t kMostReferencePoints = 25;
+constexpr std::size_t kMostStrainPoints = 7;
+/// A larger surprise is not linear in the strain, so it says nothing of the opposite one.
+constexpr double kLargestMirroredMoveA = 0.05;
+
+/// A cell that needs no further point. It is kept, as later points would shift it a little, and
+/// with it every request that follows from it.
+struct Settled {
+  Frame frame;
+  double rest_GPa = 0;
+};
+
+void to_json(Json& json, const Settled& settled) {
+  json = {{"frame", settled.frame}, {"rest_GPa", settled.rest_GPa}};
+}
+
+double free_stress(const Frame& frame, Freedom free) {
+  if (free == Freedom::cell) return frame.stress.cwiseAbs().maxCoeff();
+  // A pressure counts twice, as all three constants depend on it.
+  return free == Freedom::volume ? 2 * std::abs(frame.pressure_GPa()) : 0;
+}
+
+double strain_size(const Eigen::Matrix3d& f) {
+  return crystal::engineering(f - Eigen::Matrix3d::Identity()).norm();
+}
+
+/// Answers the protocol from the points so far, and notes which points it lacks.
+class Guide final : public Relaxer {
+ public:
+  Guide(const Json& question, Relaxer& cheap)
+      : cheap_(&cheap),
+        ideal_(question.at("ideal").get<Structure>()),
+        options_(question.at("options").get<Options>()),
+        thrift_{question.at("stress_tolerance_GPa"), question.at("one_sided")} {
+    for (const auto& [label, frames] : question.at("points").items())
+      points_[label] = frames.get<std::vector<Frame>>();
+    for (const auto& [label, cell] : question.at("settled").items())
+      settled_[label] = {cell.at("frame").get<Frame>(), cell.at("rest_GPa")};
+  }
+
+  Json advice() {
+    std::optional<Measurement> measurement =
+        measure_extrapolated(ideal_, options_, thrift_.one_sided && !jumps_foreseen(), *this);
+    if (!measurement) return {{"wanted", wanted_}, {"settled", newly_settled_}};
+    // Of the runs of one strain, such as "xx-plus" and "round2-xx-plus", the last was fitted.
+    std::map<std::string, const Request*> fitted;
+    for (const Request& request : asked_)
+      if (request.unstrained_cell == measurement->reference.structure.cell)
+        fitted[request.label.substr(request.label.starts_with("round") ? request.label.find('-') + 1
+                                                                       : 0)] = &request;
+    const std::string& origin = origin_of(*fitted.begin()->second);
+    const Settled& reference = settled_.at(origin);
+    double rest_GPa = 0;
+    double force_eV_A = largest_force(reference.frame);
+    for (const auto& [name, request] : fitted) {
+      const Settled& cell = settled_.at(request->label);
+      rest_GPa = std::max(rest_GPa, cell.rest_GPa);
+      force_eV_A = std::max(force_eV_A, largest_force(cell.frame));
+    }
+    double error_GPa = kErrorShare * rest_GPa + kReferenceErrorShare * reference.rest_GPa;
+    if (measurement->one_sided) {
+      remove_bias(curvature_at(origin), measurement->fit.tensor);
+      error_GPa += kAsymmetryErrorShare * measurement->fit.asymmetry_GPa;
+    }
+    return {{"measurement", *measurement},
+            {"error_GPa", error_GPa},
+            {"force_eV_A", force_eV_A},
+            {"soft", asked_.size() > fitted.size() + 1 || soft()}};
+  }
+
+  std::optional<Relaxed> relax(const Request& request) override {
+    asked_.push_back(request);
+    if (!settled_.contains(request.label)) {
+      if (points_.contains(request.label)) {
+        follow(request);
+      } else if (const std::optional<Structure> start = first_point(request)) {
+        want(request, *start);
+      }
+    }
+    const auto found = settled_.find(request.label);
+    if (found == settled_.end()) return std::nullopt;
+    return Relaxed{found->second.frame};
+  }
+
+ private:
+  /// The whole measurement on the potential.
+  const Measurement& foreseen() {
+    if (!foreseen_) foreseen_ = measure(ideal_, options_, *cheap_);
+    return *foreseen_;
+  }
+
+  bool jumps_foreseen() { return foreseen().restarts > 0 || !foreseen().smooth; }
+
+  void remove_bias(const Curvature& curvature, Tensor& tensor) const {
+    const double bias_GPa = one_sided_bias_GPa(
+        [&](const Eigen::Matrix3d& f) { return curvature.cheap_frame(f); }, options_.strain);
+    for (int axis = 0; axis < 3; ++axis)
+      tensor(axis, axis + 3) = tensor(axis + 3, axis) -= bias_GPa;
+  }
+
+  /// Did atoms jump for the potential, or creep on for the engine?
+  bool soft() {
+    if (jumps_foreseen()) return true;
+    return std::ranges::any_of(asked_, [&](const Request& request) {
+      return points_.at(request.label).size() >
+             (request.unstrained_cell ? 2 * kUsualStrainPoints : kUsualReferencePoints);
+    });
+  }
+
+  /// The run that a strained cell was strained from.
+  const std::string& origin_of(const Request& strained) const {
+    return std::ranges::find_if(asked_,
+                                [&](const Request& other) {
+                                  return !other.unstrained_cell && settled_.contains(other.label) &&
+                                         settled_.at(other.label).frame.structure.cell ==
+                                             *strained.unstrained_cell;
+                                })
+        ->label;
+  }
+
+  Eigen::Matrix3d deformation_of(const Request& strained) const {
+    return crystal::deformation(settled_.at(origin_of(strained)).frame.structure, strained.start);
+  }
+
+  void teach(Curvature& curvature, const std::string& label) const {
+    const std::vector<Frame>& points = points_.at(label);
+    for (std::size_t n = 1; n < points.size(); ++n) curvature.learn(points[n - 1], points[n]);
+  }
+
+  /// The curvature at the last point of an unstrained run, with all that the runs have shown.
+  const Curvature& curvature_at(const std::string& label) {
+    const auto [found, is_new] =
+        curvatures_.try_emplace(label, points_.at(label).back().structure, *cheap_);
+    if (is_new) {
+      teach(found->second, label);
+      for (const auto& [other, points] : points_)
+        if (other != label) teach(found->second, other);
+    }
+    return found->second;
+  }
+
+  /// Nothing while the opposite strain, whose result gives a better start, is under way.
+  std::optional<Structure> first_point(const Request& request) {
+    if (asked_.size() == 1) return foreseen().reference.structure;
+    Structure start = request.start;
+    if (!request.unstrained_cell) return start;
+    const Eigen::Matrix3d f = deformation_of(request);
+    const auto opposite = std::ranges::find_if(asked_, [&](const Request& other) {
+      return other.unstrained_cell == request.unstrained_cell &&
+             (deformation_of(other) * f).isIdentity(1e-9);
+    });
+    const bool mirrored = opposite != asked_.end();
+    if (mirrored && !settled_.contains(opposite->label)) return std::nullopt;
+    const Curvature& curvature = curvature_at(origin_of(request));
+    start.positions += curvature.response(f);
+    if (mirrored) {
+      const crystal::Vectors surprise =
+          crystal::displacements(points_.at(opposite->label).front().structure,
+                                 settled_.at(opposite->label).frame.structure);
+      if (crystal::longest(surprise) < kLargestMirroredMoveA) start.positions -= surprise;
+    }
+    return start;
+  }
+
+  /// `scale` is the size of the cell's strain, in that of a plain one.
+  bool is_settled(const Request& request, const Curvature::Step& step, double rest_GPa,
+                  double scale) const {
+    const std::vector<Frame>& points = points_.at(request.label);
+    const double slack = points.size() > kUsualReferencePoints ? kStubbornStressFactor : 1;
+    if (free_stress(points.back(), request.free) >= slack * thrift_.stress_tolerance_GPa)
+      return false;
+
+    double limit_GPa = kLargestReferenceRestGpa;
+    if (request.unstrained_cell)
+      limit_GPa = points.size() > kUsualStrainPoints ? kLargestDoubtfulRestGpa : kLargestRestGpa;
+    const double force = largest_force(points.back());
+    return force < kNoiseForceEvA ||
+           (force < scale * kLargestRestForceEvA && rest_GPa < limit_GPa &&
+            step.largest_move_A < scale * kLargestRestMoveA);
+  }
+
+  /// Settles a cell, or asks for its next point.
+  void follow(const Request& request) {
+    const std::vector<Frame>& points = points_.at(request.label);
+    const Frame& last = points.back();
+    const bool strained = request.unstrained_cell.has_value();
+    Curvature curvature = curvature_at(strained ? origin_of(request) : request.label);
+    teach(curvature, request.label);
+    const Curvature::Step step = curvature.step(last, Freedom::ions);
+
+    const double strain = strained ? strain_size(deformation_of(request)) : options_.strain;
+    const double rest_GPa =
+        2 * step.gain_eV * units::kGpaPerEvA3 / (last.structure.volume() * strain * strain);
+    const std::size_t most = strained ? kMostStrainPoints : kMostReferencePoints;
+    if (points.size() > most) {
+      // The engine has relaxed it, and the curvature that failed here must not move it again.
+      settle(request, {last});
+    } else if (is_settled(request, step, rest_GPa, std::max(1.0, strain / options_.strain))) {
+      settle(request,
+             {{step.structure, last.energy_eV - step.gain_eV, last.forces, last.stress}, rest_GPa});
+    } else if (points.size() < most) {
+      want(request, (strained ? step : curvature.step(last, request.free)).structure);
+    } else {
+      want(request, std::ranges::min(points, {}, &Frame::energy_eV).structure, request.free);
+    }
+  }
+
+  void settle(const Request& request, const Settled& cell) {
+    settled_[request.label] = cell;
+    newly_settled_[request.label] = cell;
+  }
+
+  void want(const Request& request, const Structure& start, Freedom free = Freedom::nothing) {
+    wanted_[request.label] = {{"start", start}, {"free", free}};
+  }
+
+  Relaxer* cheap_;
+  Structure ideal_;
+  Options options_;
+  Thrift thrift_;
+  std::map<std::string, std::vector<Frame>> points_;
+  std::map<std::string, Settled> settled_;
+
+  std::optional<Measurement> foreseen_;
+  std::vector<Request> asked_;
+  std::map<std::string, Curvature> curvatures_;
+  Json wanted_ = Json::object();
+  Json newly_settled_ = Json::object();
+};
+
+}  // namespace
+
+Json advise(const Json& question, Relaxer& cheap) {
+  if (question.at("format") != kAdviceFormat)
+    throw Error("a stored question is not of format {}", kAdviceFormat);
+  try {
+    return Guide(question, cheap).advice();
+  } catch (const Failure& failure) {
+    return {{"fallback", failure.what()}};
+  }
+}
+
+}  // namespace hteflow::elastic
