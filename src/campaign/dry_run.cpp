@@ -74,7 +74,8 @@ Json dry_run(const Studies& studies, Settings settings, const fs::path& folder,
   const auto perform = [&](const Task& task, const std::string& owner) -> std::optional<Json> {
     show(fmt::format("{}: {}", owner, task.label));
     TaskContext context;
-    if (task.nature == Task::Nature::preparing) return setup.study->run(task, context);
+    if (task.nature == Task::Nature::preparing || task.nature == Task::Nature::steering)
+      return setup.study->run(task, context);
     if (task.nature == Task::Nature::outside) {
       context.dry_run = true;
       context.cores = setup.resources.for_atoms(task.atoms).cores;

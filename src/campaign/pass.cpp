@@ -11,9 +11,12 @@
 #include "ledger.hpp"
 #include "observer.hpp"
 #include "planner.hpp"
+#include "steering.hpp"
 
 namespace hteflow::campaign {
 namespace {
+
+constexpr double kSteeringSeconds = 10;
 
 int open_jobs(Store& store) { return store.value<int>("SELECT count(*) FROM job WHERE open"); }
 
@@ -69,6 +72,11 @@ PassResult Campaign::pass() {
     result.answered = false;
   }
   decide();
+  // Local jobs start at once and use every core. What a pass has no time for goes into jobs too.
+  if (!workspace.setup->executor->appetite().is_local && !workspace.paused()) {
+    const double until = executors::wall_clock() + kSteeringSeconds;
+    while (executors::wall_clock() < until && steer(workspace)) decide();
+  }
   if (result.answered) {
     const int submitted = workspace.paused() ? 0 : dispatcher_->dispatch();
     result.changed = result.changed || submitted > 0;

@@ -79,18 +79,25 @@ class Settlement {
     store_.run(
         "UPDATE attempt SET outcome = ?, cut_short = ?, seconds = ? WHERE job = ? AND task = ?",
         done ? "done" : cause, !record.ended, record.seconds, ending_.job, record.id);
+    if (!record.ended) remove_licensed_files(record.id);
     if (done) {
-      store_.run("INSERT OR REPLACE INTO result VALUES (?, ?, ?)", record.id, record.result,
-                 record.frames);
-      store_.run("UPDATE task SET state = 'done' WHERE id = ?", record.id);
+      finish_task(store_, record.id, record.result, record.frames);
       ledger_.note_finished(record.id, record.seconds * ending_.cores);
-      wake_those_needing(store_, record.id);
       any_done_ = true;
     } else if (is_our_doing(cause)) {
       requeue(record.id);
     } else {
       handle_failure(record.id, cause, record.ended ? record.message : describe_ending());
     }
+  }
+
+  void remove_licensed_files(Id task) {
+    const auto folder = store_.value<std::string>(
+        "SELECT folder FROM attempt WHERE job = ? AND task = ?", ending_.job, task);
+    if (folder.empty()) return;
+    boost::system::error_code left_behind;
+    for (const std::string& name : workspace_.setup->study->licensed_files())
+      fs::remove(workspace_.folder / folder / name, left_behind);
   }
 
   void handle_failure(Id task, const std::string& cause, const std::string& message) {
@@ -156,6 +163,12 @@ class Settlement {
 
 bool settle(Workspace& workspace, Ledger& ledger, Ending ending) {
   return Settlement(workspace, ledger, std::move(ending)).run();
+}
+
+void finish_task(Store& store, Id task, std::string_view result, std::string_view frames) {
+  store.run("INSERT OR REPLACE INTO result VALUES (?, ?, ?)", task, result, frames);
+  store.run("UPDATE task SET state = 'done' WHERE id = ?", task);
+  wake_those_needing(store, task);
 }
 
 void fail_task(Store& store, Id task, const std::string& cause, const std::string& message) {

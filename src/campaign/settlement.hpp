@@ -27,6 +27,8 @@ inline constexpr const char* kNotSubmitted = "not_submitted";
 /// Call it within a transaction.
 bool settle(Workspace& workspace, Ledger& ledger, Ending ending);
 
+void finish_task(Store& store, Id task, std::string_view result, std::string_view frames);
+
 /// Ends a task for good, which fails all that need it.
 void fail_task(Store& store, Id task, const std::string& cause, const std::string& message);
 

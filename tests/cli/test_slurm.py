@@ -35,6 +35,17 @@ def test_small_arrays_a_cap_on_jobs_and_resources_by_size(slurm, tmp_path, monke
     assert asked.count("2 2:00:00 512M") == len(executions(tmp_path))
 
 
+def test_the_guides_advice_does_not_wait_in_the_queue(slurm, tmp_path, monkeypatch):
+    slurm()
+    workflow = slurm_workflow(tmp_path, monkeypatch, "MoNbTi", pack_s=1800) + "sqs: {atoms: 12}\n"
+    submit(tmp_path / "c", workflow)
+    assert_exactly_once(tmp_path, tmp_path / "c")
+    queued = query(tmp_path / "c", "SELECT DISTINCT kind FROM attempt JOIN task ON task = id")
+    assert sorted(kind for (kind,) in queued) == ["learn.train", "sqs", "vasp.run"]
+    submit(tmp_path / "local", workflow, "--set=executor.kind=local", "--set=executor.launcher=")
+    assert dataset(tmp_path / "c") == dataset(tmp_path / "local")
+
+
 def test_a_pass_asks_the_scheduler_once(slurm, tmp_path, monkeypatch):
     cluster = slurm(cpus=16)
     monkeypatch.setenv("STANDIN_SECONDS", "600")
@@ -128,7 +139,7 @@ def test_awkward_paths_and_a_users_own_job_name(slurm, tmp_path, monkeypatch):
 
 def test_the_budget_is_a_hard_cap(slurm, tmp_path, monkeypatch):
     slurm()
-    monkeypatch.setenv("STANDIN_SECONDS", "0.2")
+    monkeypatch.setenv("STANDIN_SECONDS", "0.7")
     # One job reserves two minutes, so this is room for one at a time, and for 6 s of work.
     budget = 126 / 3600
     intercept(tmp_path, monkeypatch, "sbatch", f"squeue -h -r -t PD,R >> {tmp_path}/beside; real")
@@ -152,7 +163,7 @@ def test_out_of_memory_is_retried_with_more(slurm, tmp_path, monkeypatch):
     launcher = tmp_path / "launcher"
     launcher.write_text(
         "#!/bin/sh\n"
-        "case $PWD in *xx-plus*) [ $SLURM_MEM_PER_CPU -ge 4096 ] || kill -KILL $PPID;; esac\n"
+        "case $PWD in *mixed1-plus*) [ $SLURM_MEM_PER_CPU -ge 4096 ] || kill -KILL $PPID;; esac\n"
         'exec "$@"'
     )
     os.chmod(launcher, 0o755)
@@ -161,7 +172,7 @@ def test_out_of_memory_is_retried_with_more(slurm, tmp_path, monkeypatch):
         tmp_path / "c", slurm_workflow(tmp_path, monkeypatch, memory="1G", launcher=str(launcher))
     )
     sql = """SELECT memory_mb, outcome FROM attempt JOIN job ON job = id JOIN batch ON batch = token
-             WHERE folder LIKE '%xx-plus%' ORDER BY number"""
+             WHERE folder LIKE '%mixed1-plus%' ORDER BY number"""
     assert query(tmp_path / "c", sql) == [
         (1024, "out_of_memory"),
         (2048, "out_of_memory"),

@@ -1,5 +1,6 @@
 """The VASP engine from workflow to dataset, on the stand-in."""
 
+import csv
 import json
 import os
 import signal
@@ -36,11 +37,11 @@ AMENDING = {
 }
 
 
-def workflow(formulas, engine="vasp", atoms=None, relax="cell", method="guided"):
+def workflow(formulas, engine="vasp", atoms=None, relax="cell", method="guided", one_sided=True):
     return (
         f"candidates: {{formulas: {json.dumps(formulas)}}}\n"
         "screening: {reject: false}\ncalphad: {engine: none}\n"
-        f"elastic: {{engine: {engine}, relax: {relax}, method: {method}}}\n"
+        f"elastic: {{engine: {engine}, relax: {relax}, method: {method}, one_sided: {one_sided}}}\n"
     ) + (f"sqs: {{atoms: {atoms}}}\n" if atoms else "")
 
 
@@ -86,7 +87,8 @@ def ordered_cell(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    return campaign(tmp_path_factory.mktemp("finished"), workflow(["MoNbTi"], atoms=12))
+    text = workflow(["MoNbTi"], atoms=12, one_sided=False)
+    return campaign(tmp_path_factory.mktemp("finished"), text)
 
 
 @pytest.fixture(scope="module")
@@ -179,6 +181,19 @@ def test_folders_hold_no_licensed_or_bulky_file(finished):
     assert len({file.read_text() for file in finished.rglob("KPOINTS")}) == 1
 
 
+def test_the_density_follows_the_workflows_element_table(tmp_path):
+    table = (ROOT / "db/elements.csv").read_text()
+    mass = next(
+        csv_row for csv_row in csv.DictReader(table.splitlines()) if csv_row["element"] == "Mo"
+    )["mass_amu"]
+    (tmp_path / "isotope.csv").write_text(table.replace(mass, "100"))
+    text = workflow(["Mo"], atoms=1) + "files: {db/elements.csv: isotope.csv}\n"
+    row = dataset(campaign(tmp_path, text))["Mo"]
+    assert row["density_g_cm3"] == pytest.approx(
+        100 * 1.66054 / row["volume_A3_per_atom"], rel=1e-5
+    )
+
+
 def test_ase_reads_the_exported_cells(tmp_path, finished):
     io = pytest.importorskip("ase.io")
     units = pytest.importorskip("ase.units")
@@ -227,6 +242,16 @@ def test_a_killed_relaxation_goes_on_from_its_contcar(tmp_path, relaxed_in_full)
     (heir,) = folder.rglob("inherited.json")
     assert (heir.parent / "POSCAR").read_text() != (log.parent / "POSCAR").read_text()
     assert not list(folder.rglob("POTCAR"))
+
+
+def test_a_cancelled_run_keeps_no_potcar(tmp_path):
+    (tmp_path / "w.yaml").write_text(workflow(["Mo"], atoms=1) + vasp_section(tmp_path))
+    run("submit", tmp_path / "w.yaml", "--dir", tmp_path / "c", env=environment(seconds=600))
+    try:
+        wait_until(lambda: list((tmp_path / "c").rglob("POTCAR")))
+    finally:
+        run("cancel", tmp_path / "c")
+    assert list((tmp_path / "c").rglob("INCAR")) and not list((tmp_path / "c").rglob("POTCAR"))
 
 
 def test_pymatgen_reads_the_decks_of_a_dry_run_as_intended(tmp_path):

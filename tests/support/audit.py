@@ -42,7 +42,9 @@ def assert_exactly_once(tmp_path, folder, retries=0):
     assert {path for path, outcome in attempts.items() if outcome == "done"} <= set(ran)
     assert set(ran) <= set(attempts)
     done = "(SELECT count(*) FROM attempt WHERE task = id AND outcome = 'done')"
-    assert query(folder, f"SELECT label FROM task WHERE state != 'unwanted' AND {done} != 1") == []
+    steered = f"state = 'done' AND kind = 'guide.advise' AND {done} = 0"
+    wrong = f"state != 'unwanted' AND {done} != 1 AND NOT ({steered})"
+    assert query(folder, f"SELECT label FROM task WHERE {wrong}") == []
     if retries is not None:
         assert len(query(folder, "SELECT * FROM attempt WHERE outcome != 'done'")) == retries
     assert query(folder, "SELECT * FROM job WHERE open") == []

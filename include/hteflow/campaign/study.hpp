@@ -94,6 +94,9 @@ class Study {
   /// throw Failure for what cannot. It may be called from several threads at once.
   virtual Json run(const Task& task, TaskContext& context) const = 0;
 
+  /// The names of files that must not stay in the folder of an attempt that was cut short.
+  virtual std::vector<std::string> licensed_files() const = 0;
+
   /// Tests of the programs and files that the study needs. `scratch` is an empty folder.
   virtual std::vector<Check> check(const fs::path& scratch) const = 0;
   /// Reads runs that were made elsewhere.

@@ -1,10 +1,11 @@
 // The alloy study as a campaign sees it.
 
 #include <map>
-#include <mutex>
 #include <set>
 
+#include "../on_first_use.hpp"
 #include "candidates.hpp"
+#include "hteflow/codes/vasp/program.hpp"
 #include "hteflow/studies/studies.hpp"
 #include "recipe.hpp"
 #include "review.hpp"
@@ -41,10 +42,20 @@ Json engines_used(const std::vector<campaign::Candidate>& candidates) {
   return engines;
 }
 
+std::vector<std::string> elements_of(const std::vector<chem::Composition>& alloys) {
+  std::set<std::string> elements;
+  for (const chem::Composition& alloy : alloys) {
+    for (const auto& part : alloy.parts()) elements.insert(part.element);
+  }
+  return {elements.begin(), elements.end()};
+}
+
 class AlloyStudy : public campaign::Study {
  public:
   explicit AlloyStudy(const Settings& settings)
-      : settings_(settings), recipe_(settings, {[this] { return elements(); }}) {}
+      : settings_(settings),
+        elements_([&settings] { return elements_of(list_alloys(settings)); }),
+        recipe_(settings, {[this] { return *elements_; }}) {}
 
   std::vector<std::string> stages() const override {
     return {"screening", "calphad", "sqs", "elastic"};
@@ -81,6 +92,8 @@ class AlloyStudy : public campaign::Study {
     return recipe_.force_engine()->run(task, context);
   }
 
+  std::vector<std::string> licensed_files() const override { return codes::vasp::licensed_files(); }
+
   std::vector<Check> check(const fs::path& scratch) const override {
     std::vector<Check> checks;
     for (const Engine* engine :
@@ -103,18 +116,8 @@ class AlloyStudy : public campaign::Study {
   }
 
  private:
-  std::vector<std::string> elements() const {
-    std::call_once(listed_, [this] {
-      for (const chem::Composition& alloy : list_alloys(settings_)) {
-        for (const auto& part : alloy.parts()) elements_.insert(part.element);
-      }
-    });
-    return {elements_.begin(), elements_.end()};
-  }
-
   const Settings& settings_;
-  mutable std::once_flag listed_;
-  mutable std::set<std::string> elements_;
+  OnFirstUse<std::vector<std::string>> elements_;
   Recipe recipe_;
 };
 

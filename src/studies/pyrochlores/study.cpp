@@ -4,6 +4,7 @@
 
 #include "grid.hpp"
 #include "hteflow/base/text.hpp"
+#include "hteflow/codes/vasp/program.hpp"
 #include "hteflow/studies/engines.hpp"
 #include "hteflow/studies/studies.hpp"
 #include "states.hpp"
@@ -45,7 +46,7 @@ class PyrochloreStudy : public campaign::Study {
   explicit PyrochloreStudy(const Settings& settings)
       : settings_(settings),
         grid_(settings),
-        tables_(settings.resource("db/elements.csv"), settings.resource("db/pair_enthalpies.csv")),
+        tables_(settings),
         engine_(make_engine(oxide_engines(), settings, kEngineKey,
                             {[this] { return grid_.elements(); }, true})) {}
 
@@ -109,6 +110,8 @@ class PyrochloreStudy : public campaign::Study {
     if (task.kind == kTcTask) return run_tc_task(task, context);
     return engine_->run(task, context);
   }
+
+  std::vector<std::string> licensed_files() const override { return codes::vasp::licensed_files(); }
 
   std::vector<Check> check(const fs::path& scratch) const override {
     return engine_->check(scratch);
