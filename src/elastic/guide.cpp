@@ -44,6 +44,8 @@ constexpr std::size_t kMostReferencePoints = 25;
 constexpr std::size_t kMostStrainPoints = 7;
 /// A larger surprise is not linear in the strain, so it says nothing of the opposite one.
 constexpr double kLargestMirroredMoveA = 0.05;
+/// An atom this far from its site has other places to go, and DFT's own path may lead it there.
+constexpr double kStrayA = 0.5;
 
 /// A cell that needs no further point. It is kept, as later points would shift it a little, and
 /// with it every request that follows from it.
@@ -107,7 +109,7 @@ class Guide final : public Relaxer {
     return {{"measurement", *measurement},
             {"error_GPa", error_GPa},
             {"force_eV_A", force_eV_A},
-            {"soft", asked_.size() > fitted.size() + 1 || soft()}};
+            {"soft", asked_.size() > fitted.size() + 1 || soft(reference.frame.structure)}};
   }
 
   std::optional<Relaxed> relax(const Request& request) override {
@@ -140,9 +142,11 @@ class Guide final : public Relaxer {
       tensor(axis, axis + 3) = tensor(axis + 3, axis) -= bias_GPa;
   }
 
-  /// Did atoms jump for the potential, or creep on for the engine?
-  bool soft() {
-    if (jumps_foreseen()) return true;
+  /// Did atoms jump for the potential, stray from their sites, or creep on for the engine?
+  bool soft(const Structure& relaxed) {
+    const Structure& sites = asked_.front().start;
+    if (jumps_foreseen() || crystal::longest(crystal::displacements(sites, relaxed)) > kStrayA)
+      return true;
     return std::ranges::any_of(asked_, [&](const Request& request) {
       return points_.at(request.label).size() >
              (request.unstrained_cell ? 2 * kUsualStrainPoints : kUsualReferencePoints);

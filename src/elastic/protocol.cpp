@@ -11,6 +11,7 @@
 #include "extrapolated.hpp"
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/units.hpp"
+#include "hteflow/elastic/moduli.hpp"
 #include "one_sided.hpp"
 #include "principal.hpp"
 
@@ -40,6 +41,13 @@ constexpr double kSmallestStrainShare = 0.2;
 /// Where symmetry leaves no more strains than this, six mixed ones save too little.
 constexpr int kFewStrains = 7;
 constexpr double kLargestOneSidedAsymmetryGpa = 2;
+/// A larger answer of the ions tells of a soft mode, whose jumps show only under opposite strains.
+constexpr double kLargestOneSidedMoveA = 0.06;
+
+/// A stress within the tolerance can leave a soft cell further than this from its shape, and each
+/// per cent of that shifts the constants by some 5 GPa.
+constexpr double kLargestStrainToGo = 0.0025;
+constexpr double kLargestShapeStep = 0.03;
 
 Voigt unit_strain(int strain) { return (strain % 2 == 0 ? 1 : -1) * Voigt::Unit(strain / 2); }
 
@@ -97,19 +105,33 @@ class Protocol {
   }
 
   std::optional<Measurement> run() {
-    if (!reference()) return std::nullopt;
+    if (!reference() || !fit()) return std::nullopt;
+    if (const Voigt rest = strain_to_go(); rest.cwiseAbs().maxCoeff() > kLargestStrainToGo) {
+      ++round_;
+      std::optional<Frame> closer =
+          ask("reference", unstrained().deformed(stretch(rest)), freedom_);
+      if (!closer) return std::nullopt;
+      adopt(std::move(*closer));
+      if (!fit()) return std::nullopt;
+    }
+    return result_;
+  }
+
+ private:
+  bool fit() {
     if (mixed_) {
-      if (!apply_strains(true)) return std::nullopt;
-      if (fit_six()) return result_;
+      if (!apply_strains(true)) return false;
+      if (fit_six()) return true;
     }
     while (true) {
-      if (!apply_strains(false)) return std::nullopt;
+      if (!apply_strains(false)) return false;
       const std::vector<int> jumped = directions_with_jumps();
       result_.smooth = jumped.empty();
-      if (result_.smooth || round_ == options_.max_remedies) break;
+      if (result_.smooth || remedies_ == options_.max_remedies) break;
+      ++remedies_;
       ++round_;
       std::optional<Frame> lowest = release(jumped);
-      if (!lowest) return std::nullopt;
+      if (!lowest) return false;
       const double gain_eV = result_.reference.energy_eV - lowest->energy_eV;
       if (gain_eV > kLowerMinimumEvPerAtom * ideal_.size()) {
         adopt(std::move(*lowest));
@@ -120,10 +142,17 @@ class Protocol {
     }
     result_.fit =
         fit_strains(result_.reference, corrected_frames(), Assume::nothing, Strains::logarithmic);
-    return result_;
+    return true;
   }
 
- private:
+  /// What the reference still lacks of its relaxed shape, by the tensor that was just fitted.
+  Voigt strain_to_go() const {
+    if (freedom_ != Freedom::cell || !result_.smooth || !is_stable(result_.fit.tensor))
+      return Voigt::Zero();
+    const Voigt strain = -result_.fit.tensor.inverse() * corrected(result_.reference).stress;
+    return strain / std::max(1.0, strain.cwiseAbs().maxCoeff() / kLargestShapeStep);
+  }
+
   const Structure& unstrained() const { return result_.reference.structure; }
 
   Voigt pattern(int direction) const {
@@ -150,11 +179,12 @@ class Protocol {
 
   void adopt(Frame reference) {
     result_.reference = std::move(reference);
+    result_.one_sided = false;
     result_.rms_displacement_A =
         crystal::displacements(ideal_, unstrained()).norm() / std::sqrt(ideal_.size());
     result_.shape_change = shape_change(ideal_, unstrained());
     twins_ = find_twins(unstrained(), options_);
-    mixed_ = mode_ == Mode::one_sided && round_ == 0 &&
+    mixed_ = mode_ == Mode::one_sided && remedies_ == 0 &&
              std::ranges::count_if(twins_, std::logical_not()) > kFewStrains;
     if (mixed_) twins_ = {};
     sizes_.fill(options_.strain);
@@ -279,7 +309,7 @@ class Protocol {
   /// False if the six mixed strains need their opposites.
   bool fit_six() {
     for (int direction = 0; direction < 6; ++direction)
-      if (longest(moves(2 * direction)) > kLargestMoveA) return false;
+      if (longest(moves(2 * direction)) > kLargestOneSidedMoveA) return false;
     result_.fit = fit_one_sided(corrected(result_.reference), corrected_frames());
     result_.one_sided = result_.fit.asymmetry_GPa < kLargestOneSidedAsymmetryGpa;
     return result_.one_sided;
@@ -292,6 +322,7 @@ class Protocol {
   Freedom freedom_;
   Measurement result_;
   int round_ = 0;
+  int remedies_ = 0;
   bool mixed_ = false;
   Twins twins_;
   std::array<double, 6> sizes_{};

@@ -175,6 +175,26 @@ TEST(Guided, OtherAnharmonicityCallsForTheOppositeStrains) {
       0.5);
 }
 
+TEST(Protocol, FinishesAShapeThatTheEngineLeftShort) {
+  /// Its first reference is sheared by 1 %, as a tolerance on the stress leaves a soft cell.
+  class Hasty final : public elastic::Relaxer {
+    std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+      PotentialRelaxer relaxer(guiding_potential());
+      std::optional relaxed = relaxer.relax(request);
+      if (request.label != "reference") return relaxed;
+      const Eigen::Matrix3d f = elastic::stretch({0.01, -0.01, 0, 0, 0, 0});
+      return relaxer.relax({"short", relaxed->frame.structure.deformed(f), elastic::Freedom::ions});
+    }
+  };
+  const crystal::Structure cell = test::ideal_cell("MoNbTi", 12, 16.8);
+  const auto gap = [&](const elastic::Options& options) {
+    return largest_gap(fully_relaxed(cell, options, Hasty()),
+                       fully_relaxed(cell, options, PotentialRelaxer(guiding_potential())));
+  };
+  EXPECT_GT(gap({.free_shape = false}), 5);
+  EXPECT_LT(gap({.free_shape = true}), 0.2);
+}
+
 TEST(Guided, FallsBackToFullRelaxationsIfTheGuideFails) {
   class Broken final : public elastic::Relaxer {
     std::optional<elastic::Relaxed> relax(const elastic::Request& /*request*/) override {

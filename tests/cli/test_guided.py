@@ -134,6 +134,24 @@ def test_a_dry_run_writes_the_first_point_and_forecasts_less(tmp_path):
     assert 0 < counts["guided"]["core_hours"] < counts["full"]["core_hours"] / 2
 
 
+@pytest.mark.parametrize(
+    ("formula", "agrees"),
+    [
+        pytest.param("NbTaTi", True, id="soft shape"),
+        pytest.param("V2WZr", True, id="jump under an opposite strain"),
+        pytest.param("CrHfV", False, id="another minimum"),
+    ],
+)
+def test_a_soft_alloy_is_flagged_and_right_unless_in_another_minimum(weights, formula, agrees):
+    guided, tight = (
+        records("count-evaluations", formula, "--weights", weights, "--protocol", protocol)[0]
+        for protocol in ("guided", "tight")
+    )
+    assert "soft_mode" in guided["flags"]
+    if agrees:
+        assert all(abs(guided[name] - tight[name]) < 1 for name in CONSTANTS)
+
+
 def test_the_benchmark_ends_with_its_summary(weights):
     done = subprocess.run(
         [ROOT / "bench/dft-cost", "--seed", "3", "--alloys", "1", "--weights", weights],
