@@ -9,6 +9,7 @@ import http.server
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -78,6 +79,9 @@ def prepare(folder: Path) -> None:
     vasp = subprocess.check_output([sys.executable, "-c", code], cwd=folder, env=support, text=True)
     (folder / "dft.yaml").write_text("elastic: {engine: vasp, method: full}\n" + vasp)
     cpu_seconds(BINARY, "submit", "dft.yaml", "--dir", "dft", "--wait", cwd=folder)
+    # An alloy whose atoms jumped has runs of several references, which are no strain set.
+    for alloy in {run.parent for run in folder.glob("dft/runs/*/*-round*")}:
+        shutil.rmtree(alloy)
 
 
 def run(command: str, folder: Path) -> float:

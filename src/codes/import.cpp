@@ -231,21 +231,24 @@ Imported import_set(RunSet runs) {
 bool is_output(const fs::path& file) {
   std::string name = file.filename().string();
   if (name.ends_with(".gz")) name.resize(name.size() - 3);
-  if (contains(name, "OUTCAR") && !name.ends_with(".tar")) return program_of(file) == "vasp";
+  const bool outcar = contains(name, "OUTCAR") && !name.ends_with(".tar");
   const bool log = name.ends_with(".out") || name.ends_with(".pwo") || name.ends_with(".log");
-  return log && program_of(file) == "espresso";
+  return (outcar || log) && fs::is_regular_file(file) &&
+         program_of(file) == (outcar ? "vasp" : "espresso");
 }
 
 }  // namespace
 
-std::vector<fs::path> find_outputs(const fs::path& path) {
+std::vector<fs::path> find_outputs(const fs::path& path, std::size_t most) {
   std::vector<fs::path> files;
   if (!fs::is_directory(path)) {
     if (!program_of(path).empty()) files.push_back(path);
     return files;
   }
-  for (const auto& entry : fs::recursive_directory_iterator(path))
-    if (fs::is_regular_file(entry.path()) && is_output(entry.path())) files.push_back(entry.path());
+  for (const auto& entry : fs::recursive_directory_iterator(path)) {
+    if (is_output(entry.path())) files.push_back(entry.path());
+    if (files.size() == most) break;
+  }
   std::ranges::sort(files);
   return files;
 }

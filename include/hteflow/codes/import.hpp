@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,7 @@ struct Imported {
 };
 
 /// The outputs of either program that `path` is or, as a folder, holds at any depth.
-std::vector<fs::path> find_outputs(const fs::path& path);
+std::vector<fs::path> find_outputs(const fs::path& path, std::size_t most = SIZE_MAX);
 
 /// Runs on strained copies of one cell form a set, and each run that printed a tensor stands alone.
 /// Throws InputError for a bad run that no good one replaces, and for a set that lacks a strain or

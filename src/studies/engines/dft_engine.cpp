@@ -38,7 +38,7 @@ DftEngine::DftEngine(std::unique_ptr<codes::Program> program, Scope scope,
 EngineKind<ForceEngine> DftEngine::kind(const std::string& name, Keys keys) {
   return {.name = name,
           .keys = std::move(keys),
-          .recognises = [](const fs::path& path) { return !codes::find_outputs(path).empty(); },
+          .recognises = [](const fs::path& path) { return !codes::find_outputs(path, 1).empty(); },
           .import =
               [](const Settings&, const std::vector<fs::path>& paths) {
                 std::vector<fs::path> files;
