@@ -56,6 +56,7 @@ std::string csv_rows(const learn::Model& model, const Predictions& predictions, 
 
 std::string aligned_table(const learn::Model& model, const Predictions& predictions) {
   std::vector<Json> records;
+  records.reserve(predictions.names.size());
   for (std::size_t row = 0; row < predictions.names.size(); ++row)
     records.push_back(model.record(predictions.estimates, row));
   std::vector<Column> columns{{"formula"}};
