@@ -1,5 +1,6 @@
 """Every task runs exactly once, or is retried exactly as recorded, whatever happens to SLURM."""
 
+import itertools
 import os
 import random
 import signal
@@ -231,7 +232,8 @@ def test_chaos(slurm, tmp_path, monkeypatch):
     chance = random.Random(2027)
     monkeypatch.setenv("STANDIN_FAULTS", "repairable")
     monkeypatch.setenv("STANDIN_SHARE", "0.1")
-    formulas = "MoNb, MoTa, MoW, NbTa, NbW, TaW, MoV, NbV, TaV, VW, Mo3Nb, Ta3W, Nb3W, MoW3, MoTa3"
+    pairs = itertools.combinations(["Mo", "Nb", "Ta", "V", "W"], 2)
+    formulas = ", ".join(f"{a}{b}, {a}3{b}, {a}{b}3" for a, b in pairs)
     workflow = slurm_workflow(tmp_path, monkeypatch, formulas, max_jobs=3, poll_s=0.1)
     submit(tmp_path / "calm", workflow, "--set", "executor.kind=local")
     (tmp_path / "runs.log").write_text("")
@@ -256,7 +258,7 @@ def test_chaos(slurm, tmp_path, monkeypatch):
     print(f"{kills} kills, {freezes} freezes, {len(executions(tmp_path))} runs")
     assert kills > 200 and freezes > 3
     [status] = records("resume", folder, "--wait")
-    assert (status["finished"], status["failed"]) == (15, 0)
+    assert (status["finished"], status["failed"]) == (30, 0)
     assert_exactly_once(tmp_path, folder, retries=None)
     # Only a launcher that met a frozen controller may cost an attempt, and that one ran nothing.
     spoilt = dict(query(folder, "SELECT folder, outcome FROM attempt WHERE outcome != 'done'"))
