@@ -10,11 +10,8 @@
 namespace hteflow::calphad {
 namespace {
 
-/// The elements in a parameter, if it describes mixing on a sublattice; otherwise none.
-std::set<std::string> interacting_elements(const Tdb& tdb, const Parameter& parameter) {
+std::set<std::string> elements_of(const Tdb& tdb, const Parameter& parameter) {
   std::set<std::string> elements;
-  const auto mixes = [](const auto& sublattice) { return sublattice.size() > 1; };
-  if (std::ranges::none_of(parameter.constituents, mixes)) return elements;
   for (const auto& sublattice : parameter.constituents) {
     for (const std::string& name : sublattice) {
       if (name == kWildcard) continue;
@@ -24,21 +21,49 @@ std::set<std::string> interacting_elements(const Tdb& tdb, const Parameter& para
   return elements;
 }
 
-Tdb with_assessed_pairs(Tdb tdb) {
+/// Notes which pairs have a parameter for mixing on a sublattice, and which have an estimate.
+Tdb with_pairs(Tdb tdb) {
+  std::set<std::string> estimates;
+  for (const Reference& reference : tdb.references) {
+    if (reference.kind == Reference::Kind::estimate) estimates.insert(reference.key);
+  }
+  const auto mixes = [](const auto& sublattice) { return sublattice.size() > 1; };
   for (const Phase& phase : tdb.phases) {
     for (const Parameter& parameter : phase.parameters) {
-      if (parameter.flaw) continue;
-      auto elements = interacting_elements(tdb, parameter);
-      if (elements.size() == 2) tdb.assessed_pairs.insert(std::move(elements));
+      const bool interacts = std::ranges::any_of(parameter.constituents, mixes);
+      const bool estimated = estimates.contains(parameter.reference);
+      if (parameter.flaw || (!interacts && !estimated)) continue;
+      const auto elements = elements_of(tdb, parameter);
+      if (elements.size() != 2) continue;
+      if (interacts) tdb.interacting_pairs.insert(elements);
+      if (estimated) tdb.estimated_pairs.insert(elements);
     }
   }
   return tdb;
 }
 
+/// The pairs among `elements` that are `wanted`, as in "Hf-Re".
+std::vector<std::string> pairs_among(const std::vector<std::string>& elements, const auto& wanted) {
+  std::vector<std::string> pairs;
+  for (std::size_t a = 0; a < elements.size(); ++a) {
+    for (std::size_t b = a + 1; b < elements.size(); ++b) {
+      if (wanted(std::set{to_upper(elements[a]), to_upper(elements[b])}))
+        pairs.push_back(elements[a] + "-" + elements[b]);
+    }
+  }
+  return pairs;
+}
+
 }  // namespace
 
+std::string estimates_in_words(const std::vector<std::string>& pairs) {
+  const std::string others = join({pairs.begin(), pairs.end() - 1}, ", ");
+  return fmt::format("the parameters of {}{}{} are estimates", others,
+                     others.empty() ? "" : " and ", pairs.back());
+}
+
 Database::Database(std::string_view text, std::string source)
-    : tdb_(std::make_shared<const Tdb>(with_assessed_pairs(read_tdb(text, std::move(source))))) {
+    : tdb_(std::make_shared<const Tdb>(with_pairs(read_tdb(text, std::move(source))))) {
   for (const Phase& phase : tdb_->phases) {
     if (!phase.rejected) phases_.push_back(phase.name);
   }
@@ -131,14 +156,38 @@ void Database::require(const std::vector<std::string>& elements) const {
 
 std::vector<std::string> Database::unassessed_pairs(
     const std::vector<std::string>& elements) const {
-  std::vector<std::string> pairs;
-  for (std::size_t a = 0; a < elements.size(); ++a) {
-    for (std::size_t b = a + 1; b < elements.size(); ++b) {
-      if (tdb_->assessed_pairs.contains({to_upper(elements[a]), to_upper(elements[b])})) continue;
-      pairs.push_back(elements[a] + "-" + elements[b]);
+  return pairs_among(elements,
+                     [&](const auto& pair) { return !tdb_->interacting_pairs.contains(pair); });
+}
+
+std::vector<std::string> Database::estimated_pairs(const std::vector<std::string>& elements) const {
+  return pairs_among(elements,
+                     [&](const auto& pair) { return tdb_->estimated_pairs.contains(pair); });
+}
+
+std::vector<Reference> Database::references_for(const std::vector<std::string>& elements) const {
+  auto names = names_of(elements);
+  std::ranges::sort(names);
+  std::set<std::string> keys;
+  const auto add_keys = [&](const Phase& phase) {
+    for (const Parameter& parameter : phase.parameters) {
+      if (!parameter.flaw && std::ranges::includes(names, elements_of(*tdb_, parameter)))
+        keys.insert(parameter.reference);
     }
+  };
+  for (const std::string& name : phases_for(names)) {
+    const Phase& phase = *tdb_->find_phase(name);
+    add_keys(phase);
+    if (const Phase* part = tdb_->find_phase(phase.described_for(names).disordered_part))
+      add_keys(*part);
   }
-  return pairs;
+  std::vector<Reference> used;
+  std::set<std::string_view> texts;
+  for (const Reference& reference : tdb_->references) {
+    if (keys.contains(reference.key) && texts.insert(reference.text).second)
+      used.push_back(reference);
+  }
+  return used;
 }
 
 }  // namespace hteflow::calphad

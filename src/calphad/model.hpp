@@ -81,7 +81,7 @@ struct PhaseModel {
     std::size_t size = 0;
     double sites = 0;
   };
-  struct Site {
+  struct Constituent {
     std::string species;
     PerElement atoms{};    ///< per formula unit, when its fraction is 1
     std::size_t mean = 0;  ///< the variable that it adds `weight` of its fraction to
@@ -92,7 +92,7 @@ struct PhaseModel {
   std::string disordered_name;
   Structure structure = Structure::other;  ///< while it is disordered
   std::vector<Sublattice> sublattices;
-  std::vector<Site> sites;
+  std::vector<Constituent> sites;  ///< one for each site fraction
   std::size_t variables = 0;
   std::vector<const Parameter*> parameters;
   /// The site fractions of the lattice without atoms; none unless every sublattice takes vacancies.

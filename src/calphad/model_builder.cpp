@@ -83,7 +83,7 @@ class ModelBuilder {
       for (const std::string& name : constituents[s]) {
         const Species& species = tdb_.species.find(name)->second;
         if (species.charge_sign != 0) refuse("charged species");
-        PhaseModel::Site site{name, {}, model_.sites.size()};
+        PhaseModel::Constituent site{name, {}, model_.sites.size()};
         for (const auto& [element, count] : species.atoms) {
           site.atoms[std::ranges::find(elements_, element) - elements_.begin()] =
               count * phase_.sites[s];
@@ -135,7 +135,7 @@ class ModelBuilder {
     for (std::size_t s = 0; s < merged; ++s) {
       for (const auto& [name, index] : own[s]) {
         const auto [mean, added] = disordered[0].try_emplace(name, model_.variables);
-        PhaseModel::Site& site = model_.sites[index];
+        PhaseModel::Constituent& site = model_.sites[index];
         site.mean = mean->second;
         site.weight = phase_.sites[s] / sites;
         if (!added) continue;

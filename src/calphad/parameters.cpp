@@ -113,6 +113,7 @@ class ParameterReader {
     parameter.order = static_cast<int>(order);
     written.phase = before(body.substr(open + 1), ",;:&");
     functions_.read_formula(body.substr(close + 1), parameter);
+    parameter.reference = body.substr(body.find_last_of(" ,;") + 1);
     if (!take_type(written)) return std::nullopt;
     return written;
   }

@@ -20,7 +20,7 @@ struct Naming {
 
 /// A name has a structure when all its words, the neutral ones aside, are in one of these lists.
 constexpr auto kNamings = std::to_array<Naming>({
-    {Structure::liquid, " LIQUID LIQ IONIC "},
+    {Structure::liquid, " IONIC "},
     {Structure::gas, " GAS "},
     {Structure::bcc, " BCC A2 B2 BCC2 "},
     {Structure::fcc, " FCC A1 L12 FCC2 "},
@@ -57,6 +57,11 @@ bool straight(const std::vector<Sample>& samples, const Curves& curves, std::siz
 
 Structure structure_named(std::string_view phase) {
   auto words = split(phase.substr(0, phase.find_first_of("#:")), '_');
+  // A liquid may be named for what it holds, as LIQUID_RENB or OXIDE_LIQ.
+  const auto says_liquid = [](std::string_view word) {
+    return word.starts_with("LIQUID") || word == "LIQ";
+  };
+  if (std::ranges::any_of(words, says_liquid)) return Structure::liquid;
   std::erase_if(words, [](std::string_view word) { return listed(kNeutralWords, word); });
   for (const Naming& naming : kNamings) {
     const auto fits = [&](std::string_view word) { return listed(naming.words, word); };

@@ -102,6 +102,7 @@ Solidification solidify(const Database& database, const chem::Composition& alloy
   check_scheil_step(step_K);
   Solidification result{alloy.elements(), melting_ends_K(database, alloy)};
   result.unassessed_pairs = database.unassessed_pairs(result.elements);
+  result.estimated_pairs = database.estimated_pairs(result.elements);
   result.path.push_back({result.liquidus_K, 0, {}, alloy.fractions()});
 
   Solver solver(database, alloy);
@@ -128,6 +129,7 @@ void to_json(Json& json, const Solidification& solidification) {
           {"kou_K", solidification.kou_K},
           {"phases", Json::array()},
           {"unassessed_pairs", solidification.unassessed_pairs},
+          {"estimated_pairs", solidification.estimated_pairs},
           {"elements", solidification.elements},
           {"path", Json::array()}};
   for (const auto& [name, fraction, first_K] : solidification.phases)
@@ -150,6 +152,7 @@ void from_json(const Json& json, Solidification& solidification) {
   json.at("end_K").get_to(solidification.end_K);
   json.at("kou_K").get_to(solidification.kou_K);
   json.at("unassessed_pairs").get_to(solidification.unassessed_pairs);
+  solidification.estimated_pairs = json.value("estimated_pairs", std::vector<std::string>());
   for (const Json& entry : json.at("phases")) {
     auto& solid = solidification.phases.emplace_back();
     entry.at("name").get_to(solid.name);

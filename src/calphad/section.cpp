@@ -44,6 +44,7 @@ Section section_between(const Database& database, std::vector<chem::Composition>
   database.require(section.elements);
   section.database = database.source();
   section.unassessed_pairs = database.unassessed_pairs(section.elements);
+  section.estimated_pairs = database.estimated_pairs(section.elements);
   return section;
 }
 
@@ -246,6 +247,7 @@ void to_json(Json& json, const Section& section) {
   json["to_K"] = section.temperatures.to_K;
   json["database"] = section.database;
   json["unassessed_pairs"] = section.unassessed_pairs;
+  json["estimated_pairs"] = section.estimated_pairs;
   for (const auto& field : section.fields) {
     Json entry = {{"phases", field.phases}};
     for (const auto& outline : field.outlines) entry["outlines"].push_back(points_json(outline));

@@ -35,15 +35,15 @@ constexpr auto kKeywords = std::to_array<std::pair<std::string_view, Keyword>>({
     {"VERSION_DATE", Keyword::prose},
     {"VERSION_DATA", Keyword::prose},
     {"ASSESSED_SYSTEMS", Keyword::prose},
-    {"LIST_OF_REFERENCES", Keyword::prose},
-    {"ADD_REFERENCES", Keyword::prose},
+    {"LIST_OF_REFERENCES", Keyword::references},
+    {"ADD_REFERENCES", Keyword::references},
     // MatCalc's own.
     {"ATTACH_CONTRIBUTION", Keyword::attach_contribution},
     {"REFERENCE_ELEMENT", Keyword::setting},
     {"ADD_COMPOSITION_SET", Keyword::setting},
 });
 
-/// In upper case, with plain blanks and minus signs for those of text copied from a paper.
+/// With plain blanks and minus signs for those of text copied from a paper.
 std::string plain_text(std::string_view line) {
   constexpr auto kTypeset = std::to_array<std::pair<std::string_view, char>>(
       {{"\u00a0", ' '}, {"\ufeff", ' '}, {"\u2212", '-'}, {"\u2013", '-'}});
@@ -56,12 +56,13 @@ std::string plain_text(std::string_view line) {
         text.replace(text.size() - typeset.size(), text.size(), 1, plain);
     }
   }
-  return to_upper(text);
+  return text;
 }
 
 /// A line, or the part of it up to a '!' or after one.
 struct Piece {
-  std::string text;
+  std::string text;  ///< in upper case
+  std::string written;
   std::size_t line = 0;
   bool closes = false;  ///< a '!' follows
   bool remark = false;  ///< it follows a '!' on its line
@@ -77,7 +78,8 @@ std::vector<Piece> pieces_of(std::string_view text) {
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const bool closes = i + 1 < parts.size();
       const std::string_view part = trim(parts[i]);
-      if (closes || !part.empty()) pieces.push_back({std::string(part), number, closes, i > 0});
+      if (closes || !part.empty())
+        pieces.push_back({to_upper(part), std::string(part), number, closes, i > 0});
     }
   }
   return pieces;
@@ -127,7 +129,8 @@ Keyword opening(std::span<const Piece> pieces, bool expected) {
     if (spelt && expected && word.size() >= 3) return keyword;
     if (!spelt && !one_slip_apart(word, name)) continue;
     std::string body = pieces[0].text.substr(word.size());
-    if (!body.empty() && body.front() != ' ' && keyword != Keyword::prose) continue;
+    const bool is_prose = keyword == Keyword::prose || keyword == Keyword::references;
+    if (!body.empty() && body.front() != ' ' && !is_prose) continue;
     constexpr std::size_t kLookAhead = 8;
     for (std::size_t i = 1; i < std::min(pieces.size(), kLookAhead) && !pieces[i - 1].closes; ++i) {
       body.append(" ").append(pieces[i].text);
@@ -166,7 +169,10 @@ std::vector<Statement> split_statements(std::string_view text, Tdb& tdb) {
   bool open = false;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     const Piece& piece = pieces[i];
-    const Keyword keyword = opening(std::span(pieces).subspan(i), !open && !piece.remark);
+    Keyword keyword = opening(std::span(pieces).subspan(i), !open && !piece.remark);
+    // A line of a reference may start with "Phase Equilib. 23, 310".
+    if (keyword == Keyword::phase && open && statements.back().keyword == Keyword::references)
+      keyword = Keyword::none;
     if (keyword != Keyword::none) {
       if (open && statements.back().keyword != Keyword::none) {
         tdb.warn({statements.back().line, "missing '!' at the end of this statement"});
@@ -180,6 +186,9 @@ std::vector<Statement> split_statements(std::string_view text, Tdb& tdb) {
       statements.back().body.append(" ").append(piece.text);
     } else {
       statements.push_back({Keyword::none, piece.text, piece.line});
+    }
+    if (statements.back().keyword == Keyword::references) {
+      statements.back().written.append(" ").append(piece.written);
     }
     open = !piece.closes;
   }

@@ -22,8 +22,9 @@ enum class Keyword {
   function,
   parameter,
   setting,  ///< of no concern to an equilibrium
-  prose,    ///< descriptions and references
-  none,     ///< text that starts with no keyword
+  prose,    ///< descriptions
+  references,
+  none,  ///< text that starts with no keyword
 };
 
 /// What stands between a keyword and its '!': in upper case, on one line, without comments.
@@ -31,6 +32,7 @@ struct Statement {
   Keyword keyword = Keyword::none;
   std::string body;
   std::size_t line = 0;
+  std::string written;  ///< of a list of references: the same in its own letter case
 };
 
 /// A missing '!' is a warning in `tdb`. Throws InputError for a file that was cut short.
@@ -46,6 +48,7 @@ void read_constituents(Tdb& tdb, const Statement& statement);
 void read_type_definition(Tdb& tdb, const Statement& statement);
 void read_attach_contribution(Tdb& tdb, const Statement& statement);
 void read_default_command(Tdb& tdb, const Statement& statement);
+void read_references(Tdb& tdb, const Statement& statement);
 
 /// For a statement that cannot be read: it becomes a flaw of the first phase that `text` names, in
 /// the alloys of the species named after that.

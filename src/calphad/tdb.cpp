@@ -112,6 +112,7 @@ Tdb read_tdb(std::string_view text, std::string source) {
                                 Keyword::default_command, Keyword::setting}) {
     read_all(keyword, look_for_parameter);
   }
+  read_all(Keyword::references, read_references);
   read_all(Keyword::none, read_other_text);
   Functions functions(tdb, statements);
   read_parameters(tdb, functions, statements);

@@ -10,6 +10,7 @@
 
 #include "expression.hpp"
 #include "hteflow/base/error.hpp"
+#include "hteflow/calphad/database.hpp"
 
 namespace hteflow::calphad {
 
@@ -48,6 +49,7 @@ struct Parameter {
   Piecewise formula;
   std::optional<Flaw> flaw;
   std::size_t line = 0;
+  std::string reference;  ///< the last word of its statement, which may be a key of the list
 };
 
 /// The constants of the Inden-Hillert-Jarl model.
@@ -103,7 +105,9 @@ struct Tdb {
   std::vector<Function> functions;
   std::vector<Phase> phases;
   std::map<std::string, std::size_t, std::less<>> phase_index;
-  std::set<std::set<std::string>> assessed_pairs;
+  std::vector<Reference> references;
+  std::set<std::set<std::string>> interacting_pairs;
+  std::set<std::set<std::string>> estimated_pairs;
   std::map<std::string, std::set<std::size_t>> warnings;  ///< the lines that have each cause
   std::size_t flaws = 0;
 

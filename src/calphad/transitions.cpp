@@ -40,6 +40,7 @@ Transitions find_transitions(const Database& database, const chem::Composition& 
   }
   Transitions result = survey.transitions();
   result.unassessed_pairs = database.unassessed_pairs(alloy.elements());
+  result.estimated_pairs = database.estimated_pairs(alloy.elements());
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "hteflow/base/text.hpp"
 #include "hteflow/base/units.hpp"
+#include "hteflow/calphad/database.hpp"
 
 namespace hteflow::calphad {
 namespace {
@@ -90,6 +91,8 @@ Verdict judge(const Transitions& transitions, const Rule& rule) {
     verdict.label = "ordering_unknown";
     verdict.reason += "; ordering unknown";
   }
+  if (!transitions.estimated_pairs.empty())
+    verdict.reason += "; " + estimates_in_words(transitions.estimated_pairs);
   if (!transitions.unassessed_pairs.empty()) {
     verdict.label = "unassessed";
     verdict.reason = fmt::format("unassessed: the database lacks {}; with ideal mixing, {}",
@@ -116,6 +119,7 @@ void to_json(Json& json, const Transitions& transitions) {
           {"single_bcc_before_melting", transitions.single_bcc_before_melting()},
           {"lowest_single_bcc_K", or_null(transitions.lowest_single_bcc_K())},
           {"unassessed_pairs", transitions.unassessed_pairs},
+          {"estimated_pairs", transitions.estimated_pairs},
           {"phases_below_solidus", transitions.phases_below_solidus},
           {"solid", transitions.solid},
           {"lowest_single_K", or_null(transitions.lowest_single_K)}};
@@ -133,7 +137,8 @@ void from_json(const Json& json, Transitions& transitions) {
                  member<Rule>(json, "rule").value_or(Rule{}),
                  member<Sample>(json, "window_breach"),
                  json.at("unassessed_pairs").get<std::vector<std::string>>(),
-                 json.contains("ordering_unknown")};
+                 json.contains("ordering_unknown"),
+                 json.value("estimated_pairs", std::vector<std::string>())};
 }
 
 }  // namespace hteflow::calphad

@@ -215,6 +215,12 @@ std::string diagram_svg(const calphad::Section& section) {
                                 join(section.unassessed_pairs, ", ")),
                     "#b2182b");
   }
+  if (!section.estimated_pairs.empty()) {
+    title += " (estimated)";
+    footer.add_note(fmt::format("Estimated: {}, not a published assessment.",
+                                calphad::estimates_in_words(section.estimated_pairs)),
+                    "#b2182b");
+  }
   footer.add_note(fmt::format("Calculated by hteflow from {}, at 101325 Pa.",
                               section.database.substr(section.database.rfind('/') + 1)),
                   "#555");

@@ -159,6 +159,8 @@ TEST(Verdict, FollowsTheRule) {
 TEST(Structure, ComesFromTheWholeName) {
   for (const char* name : {"BCC_A2", "A2_BCC", "BCC_B2#2", "BCC_4SL"})
     EXPECT_EQ(structure_named(name), Structure::bcc);
+  for (const char* name : {"LIQUID#2", "LIQUID_RENB", "LIQUID2", "IONIC_LIQ", "OXIDE_LIQ"})
+    EXPECT_EQ(structure_named(name), Structure::liquid) << name;
   for (const char* name : {"CBCC_A12", "D019_HCP", "BCC_4SL_D03", "DHCP", "RE24TI5_A12", "_"}) {
     EXPECT_EQ(structure_named(name), Structure::other) << name;
   }

@@ -131,8 +131,10 @@ TEST(Tdb, AnOrderedPhaseTakesItsDisorderedPartPerSite) {
 
 TEST(Tdb, KnowsWhatItCovers) {
   const Database& database = Database::builtin();
-  EXPECT_THAT(database.unassessed_pairs({"Cr", "Hf", "Mo", "Nb", "Re", "Ta", "Ti", "V", "W", "Zr"}),
-              ElementsAre("Hf-Re", "Re-V"));
+  const auto elements = chem::Composition::parse("CrHfMoNbReTaTiVWZr").elements();
+  EXPECT_THAT(database.estimated_pairs(elements), ElementsAre("Hf-Re", "Re-V"));
+  EXPECT_THAT(database.unassessed_pairs(elements), ElementsAre());
+  EXPECT_THAT(Database(kHead, "t.tdb").unassessed_pairs({"Mo", "W"}), ElementsAre("Mo-W"));
   EXPECT_THAT(test::message_of([&] { database.require({"Mo", "Fe"}); }),
               HasSubstr("no element Fe"));
   EXPECT_THAT(test::message_of([&] { database.selecting({"BCC_A3"}, {}); }),

@@ -24,7 +24,7 @@ def test_reference_equilibria():
     points = defaultdict(list)
     for row in rows_of(DATA / "reference_equilibria.csv"):
         points[row["alloy"], row["T_K"]].append(row)
-    assert len(points) == 106
+    assert len(points) == 123
     for (alloy, kelvin), rows in points.items():
         [found] = records("equilibrium", alloy, "--temperature", kelvin)
         assert found["G_J_per_mol"] == pytest.approx(float(rows[0]["G_J_per_mol"]), abs=0.5)
@@ -85,10 +85,40 @@ def test_the_funnel_of_all_alloys():
     found = records("transitions")
     screened = {row["formula"] for row in records("screen") if row["pass"]}
     single = [row for row in found if row["single_bcc_before_melting"]]
-    assert (len(found), len(single)) == (1077, 619)
-    assert sum(row["formula"] in screened for row in single) == 464
-    assert sum(row["lowest_single_bcc_K"] == 273.15 for row in single) == 43
-    assert sum(row["verdict"] == "unassessed" for row in found) == 206
+    assert (len(found), len(single)) == (1077, 574)
+    assert sum(row["formula"] in screened for row in single) == 458
+    assert sum(row["lowest_single_bcc_K"] == 273.15 for row in single) == 47
+    assert sum(bool(row["estimated_pairs"]) for row in found) == 206
+    assert {row["verdict"] for row in found} == {"pass", "fail"}
+
+
+def test_estimates_are_named_and_judged():
+    alloy, assessed = records("transitions", "HfReV", "MoRe")
+    assert (alloy["estimated_pairs"], assessed["estimated_pairs"]) == (["Hf-Re", "Re-V"], [])
+    assert alloy["reason"].endswith("the parameters of Hf-Re and Re-V are estimates")
+    assert records("equilibrium", "ReV", "-T", 900)[0]["estimated_pairs"] == ["Re-V"]
+    assert "Re-V are estimates" in run("equilibrium", "ReV", "-T", 900).stderr
+    assert "estimates" not in run("equilibrium", "MoRe", "-T", 900).stderr
+
+
+def test_rows_with_an_estimated_pair_are_flagged(tmp_path):
+    submit(tmp_path / "c", "candidates: {formulas: [MoReV, MoNb]}\nelastic: {engine: none}")
+    rows = dataset(tmp_path / "c")
+    marks = {name: (row["estimated_pairs"], row["flags"]) for name, row in rows.items()}
+    assert marks == {"MoReV": (["Re-V"], ["estimated"]), "MoNb": ([], [])}
+    assert rows["MoReV"]["calphad_verdict"] == "pass"
+
+
+def test_a_pair_without_parameters_is_unassessed():
+    [alloy] = records("transitions", "HfReTa", "--tdb", ROOT / "db/format1/db/refractory10.tdb")
+    assert (alloy["verdict"], alloy["unassessed_pairs"]) == ("unassessed", ["Hf-Re"])
+    assert alloy["estimated_pairs"] == []
+
+
+def test_chromium_vanadium_has_a_minimum_of_melting():
+    """So have the assessments of Smith (1982), Ghosh (2002) and Tonyali (2024)."""
+    chromium, alloy, vanadium = records("transitions", "Cr", "Cr2V", "V")
+    assert alloy["liquidus_K"] < min(chromium["solidus_K"], vanadium["solidus_K"]) - 50
 
 
 def test_the_rule_is_configurable():

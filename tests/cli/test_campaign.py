@@ -51,7 +51,7 @@ def test_the_whole_study(tmp_path):
     status = status_of(folder)
     assert (status["state"], status["failed"]) == ("finished", 0)
     assert (status["candidates"], status["passed_screening"]) == (1077, 517)
-    assert abs(status["passed_calphad"] - 464) <= 3
+    assert abs(status["passed_calphad"] - 458) <= 3
     assert "not DFT" in " ".join(done.stdout.split()) and "dataset.csv" in done.stdout
     assert all(score["r2"] > 0.5 for score in status["summary"]["scores"])
 
@@ -61,7 +61,7 @@ def test_the_whole_study(tmp_path):
         assert (row["engine"], row["dft"], row["energy_kind"]) == ("builtin", False, "mixing")
         assert all(row[name] is not None for name in TWELVE) or "unstable" in row["flags"]
         has_gap = "Re" in row["formula"] and ("Hf" in row["formula"] or "V" in row["formula"])
-        assert ("unassessed" in row["flags"]) == has_gap
+        assert ("estimated" in row["flags"]) == has_gap
         if not row["stable"]:
             assert row["B_GPa"] is None and row["Hv_GPa"] is None
     # The paper's highest melting point is that of TaW3, 3,315 C.

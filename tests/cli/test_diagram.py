@@ -140,11 +140,22 @@ def test_every_field_that_can_be_seen_is_labelled_inside_or_by_a_line(arguments,
 
 
 def test_an_unassessed_pair_is_named_everywhere(tmp_path):
-    diagram, svg = picture(tmp_path, "Hf", "Re")
+    lacking = ("--tdb", ROOT / "db/format1/db/refractory10.tdb")
+    diagram, svg = picture(tmp_path, "Hf", "Re", *lacking)
     assert diagram["unassessed_pairs"] == ["Hf-Re"]
     assert any(text.startswith("Unassessed") and "Hf-Re" in text for text in texts(svg))
-    assert "lacks Hf-Re" in run("diagram", "Hf", "Re", "-T", "3000:3100").stderr
+    assert "lacks Hf-Re" in run("diagram", "Hf", "Re", "-T", "3000:3100", *lacking).stderr
     assert "nassessed" not in "".join(texts(picture(tmp_path, "Mo", "W")[1]))
+
+
+def test_the_estimate_of_hafnium_rhenium_is_marked_and_near_the_measured_diagram(tmp_path):
+    diagram, svg = picture(tmp_path, "Hf", "Re")
+    assert (diagram["estimated_pairs"], diagram["unassessed_pairs"]) == (["Hf-Re"], [])
+    assert any(text.startswith("Estimated") and "Hf-Re" in text for text in texts(svg))
+    assert "Hf-Re are estimates" in run("diagram", "Hf", "Re", "-T", "3000:3100").stderr
+    # Taylor, Kagle and Doyle, J. Less-Common Met. 5, 26 (1963).
+    measured = [3358, 3198, 2717, 2113, 1573]
+    assert [each["T_K"] for each in diagram["invariants"]] == pytest.approx(measured, abs=50)
 
 
 def test_a_file_name_stays_text(tmp_path):

@@ -138,7 +138,7 @@ def test_points_lie_where_the_axes_say(browser, alloys):
 
 def test_the_heat_map_agrees_with_the_dataset(browser, alloys):
     visit(browser, report(alloys))
-    rows = [row for row in dataset(alloys).values() if set(row["flags"]) <= {"unassessed"}]
+    rows = [row for row in dataset(alloys).values() if set(row["flags"]) <= {"estimated"}]
     columns = ([row[field] for row in rows] for field in ("volume_A3_per_atom", "B_GPa"))
     cells = browser.each("[data-figure=pearson] rect + text[fill]")
     assert len(cells) == 12 * 12

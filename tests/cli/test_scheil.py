@@ -54,9 +54,16 @@ def test_what_cannot_freeze_is_refused():
 
 
 def test_an_unassessed_pair_is_named():
-    done = run("scheil", "HfReTa")
+    lacking = ("--tdb", ROOT / "db/format1/db/refractory10.tdb")
+    done = run("scheil", "HfReTa", *lacking)
     assert "Hf-Re" in done.stdout and "unassessed" in done.stderr
-    assert records("scheil", "HfReTa")[0]["unassessed_pairs"] == ["Hf-Re"]
+    assert records("scheil", "HfReTa", *lacking)[0]["unassessed_pairs"] == ["Hf-Re"]
+
+
+def test_an_estimated_pair_is_named():
+    done = run("scheil", "HfReTa")
+    assert "estimated" in done.stdout and "Hf-Re are estimates" in done.stderr
+    assert records("scheil", "HfReTa")[0]["estimated_pairs"] == ["Hf-Re"]
 
 
 LONG = ["MoNbTaW", "NbTiZr", "MoNb", "Cr3Zr", "Hf5W", "Cr6NbZr3", "CrTiV", "HfNbTiZr"]

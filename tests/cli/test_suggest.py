@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from product import dataset, records, run, submit
+from product import ROOT, dataset, records, run, submit
 
 ELEMENTS = ["Cr", "Mo", "Nb", "Ti", "Zr"]
 STEPS = 6
@@ -127,8 +127,18 @@ def test_a_limit_on_solidification():
 
 def test_a_pair_that_the_database_lacks_is_no_proof_of_one_phase():
     question = ["suggest", "--elements", "Hf,Re,Ta,V", "--steps", 4]
+    question += ["--tdb", ROOT / "db/format1/db/refractory10.tdb"]
     assert not any(line["unassessed_pairs"] for line in records(*question))
     assert any(line["unassessed_pairs"] for line in records(*question, "--unassessed"))
+
+
+def test_an_estimated_pair_is_searched_and_named():
+    question = ["suggest", "--elements", "Re,Ta,V", "--steps", 4]
+    found = records(*question)
+    with_pair = [line for line in found if "Re" in line["formula"] and "V" in line["formula"]]
+    assert with_pair and with_pair == [line for line in found if line["estimated_pairs"]]
+    done = run(*question)
+    assert "Re-V" in done.stdout and "are estimates" in done.stderr
 
 
 def test_the_table_shows_extrapolation_and_says_what_pughs_ratio_is_worth():

@@ -12,6 +12,20 @@ struct Tdb;
 /// The name of the default database among the compiled-in resources.
 inline constexpr const char* kDefaultDatabase = "db/refractory10.tdb";
 
+/// An entry of a database's LIST_OF_REFERENCES.
+struct Reference {
+  /// A text that starts with "Estimate:" declares its parameters to be estimates. One that starts
+  /// with "Note:" explains a convention, and is nothing to cite.
+  enum class Kind { source, estimate, note };
+
+  std::string key;   ///< in upper case
+  std::string text;  ///< as written, on one line
+  Kind kind = Kind::source;
+};
+
+/// For people: "the parameters of Hf-Re and Re-V are estimates". `pairs` must not be empty.
+std::string estimates_in_words(const std::vector<std::string>& pairs);
+
 /// A thermodynamic database. Cheap to copy, and safe to share between threads.
 class Database {
  public:
@@ -44,6 +58,11 @@ class Database {
   void require(const std::vector<std::string>& elements) const;
   /// The pairs among `elements`, as in "Hf-Re", for which no phase has an interaction parameter.
   std::vector<std::string> unassessed_pairs(const std::vector<std::string>& elements) const;
+  /// Those that have a parameter whose reference is an estimate.
+  std::vector<std::string> estimated_pairs(const std::vector<std::string>& elements) const;
+  /// The references of the parameters that `elements` use in the selected phases, in the order of
+  /// the database's list. A text that stands under several keys is given once.
+  std::vector<Reference> references_for(const std::vector<std::string>& elements) const;
 
   const Tdb& tdb() const { return *tdb_; }
 

@@ -33,6 +33,7 @@ struct Solidification {
   /// From the liquidus until 99.99 % is solid, or to 100 K. Clearing it changes no other member.
   std::vector<Step> path;
   std::vector<std::string> unassessed_pairs;
+  std::vector<std::string> estimated_pairs;
 
   double freezing_range_K() const { return liquidus_K - end_K; }
   /// Where the path, which must not be empty, reaches this fraction of solid.
@@ -47,7 +48,8 @@ void check_scheil_step(double step_K);
 Solidification solidify(const Database& database, const chem::Composition& alloy,
                         double step_K = kScheilStepK);
 
-/// Holds liquidus_K, end_K, freezing_range_K, kou_K, phases, unassessed_pairs, elements and path.
+/// Holds liquidus_K, end_K, freezing_range_K, kou_K, phases, unassessed_pairs, estimated_pairs,
+/// elements and path.
 void to_json(Json& json, const Solidification& solidification);
 void from_json(const Json& json, Solidification& solidification);
 

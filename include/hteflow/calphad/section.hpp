@@ -44,6 +44,7 @@ struct Section {
   Window temperatures;
   std::string database;
   std::vector<std::string> unassessed_pairs;
+  std::vector<std::string> estimated_pairs;
   std::vector<Field> fields;
   std::vector<Invariant> invariants;            ///< from the hottest down; none in a triangle
   std::vector<std::array<Point, 2>> tie_lines;  ///< a choice of them, between three pure elements

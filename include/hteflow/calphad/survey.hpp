@@ -29,8 +29,8 @@ class Survey {
   void add(Sample sample);
   void add_failed(double T_K) { failed_.insert(T_K); }
 
-  /// Without unassessed pairs. Throws Failure("calphad_unresolved") if missing points leave a
-  /// transition less certain than the resolution.
+  /// Without unassessed or estimated pairs. Throws Failure("calphad_unresolved") if missing points
+  /// leave a transition less certain than the resolution.
   Transitions transitions() const;
   std::vector<Sample> samples() const;
 

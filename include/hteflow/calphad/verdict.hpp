@@ -49,6 +49,7 @@ struct Transitions {
   std::vector<std::string> unassessed_pairs;
   /// The single phase could be ordered, and the engine gave no site fractions to tell by.
   bool ordering_unknown = false;
+  std::vector<std::string> estimated_pairs;
 
   bool single_bcc_before_melting() const { return solid == Structure::bcc; }
   std::optional<double> lowest_single_bcc_K() const {
@@ -68,8 +69,8 @@ Verdict judge(const Transitions& transitions, const Rule& rule);
 
 void to_json(Json& json, const Rule& rule);
 void from_json(const Json& json, Rule& rule);
-/// Holds solidus_K, liquidus_K, single_bcc_before_melting, lowest_single_bcc_K, unassessed_pairs
-/// and the other members.
+/// Holds solidus_K, liquidus_K, single_bcc_before_melting, lowest_single_bcc_K, unassessed_pairs,
+/// estimated_pairs and the other members.
 void to_json(Json& json, const Transitions& transitions);
 void from_json(const Json& json, Transitions& transitions);
 

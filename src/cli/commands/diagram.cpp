@@ -31,6 +31,8 @@ class Diagram : public Subcommand {
       Output::note(fmt::format("the diagram is unassessed: the database lacks {}",
                                join(section.unassessed_pairs, ", ")));
     }
+    if (!section.estimated_pairs.empty())
+      Output::note(calphad::estimates_in_words(section.estimated_pairs));
     if (!file_.empty()) write_file(file_, report::diagram_svg(section));
     output.record(output.json() ? Json(section) : Json(), summary(section));
     return 0;

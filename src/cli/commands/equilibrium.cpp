@@ -120,9 +120,12 @@ class Equilibrium : public Subcommand {
       Output::note(fmt::format("{} is unassessed: the database lacks {}", alloy.formula(),
                                join(unassessed, ", ")));
     }
-    const std::string opening =
-        fmt::format(R"({{"formula":"{}","written_as":{},"unassessed_pairs":{})", alloy.formula(),
-                    dump(entry.written), dump(unassessed));
+    const auto estimated = database.estimated_pairs(alloy.elements());
+    if (!estimated.empty())
+      Output::note(fmt::format("{}: {}", alloy.formula(), calphad::estimates_in_words(estimated)));
+    const std::string opening = fmt::format(
+        R"({{"formula":"{}","written_as":{},"unassessed_pairs":{},"estimated_pairs":{})",
+        alloy.formula(), dump(entry.written), dump(unassessed), dump(estimated));
     const std::string name = entry.written == alloy.formula()
                                  ? entry.written
                                  : fmt::format("{} ({})", alloy.formula(), entry.written);

@@ -34,14 +34,20 @@ class Scheil : public Subcommand {
     std::vector<Json> rows;
     for (Outcome& outcome : outcomes) {
       status = std::max(status, outcome.status);
-      if (!outcome.note.empty()) Output::note(outcome.note);
+      for (const std::string& note : outcome.notes) Output::note(note);
       if (!outcome.line.empty()) Output::print(outcome.line);
       if (!outcome.row.is_null()) rows.push_back(std::move(outcome.row));
     }
     if (rows.empty()) return status;
-    output.records(
-        rows,
-        {{"formula"}, {"liquidus_K"}, {"freezing_range_K"}, {"kou_K"}, {"phases"}, {"unassessed"}});
+    std::vector<Column> columns{
+        {"formula"}, {"liquidus_K"}, {"freezing_range_K"}, {"kou_K"}, {"phases"}};
+    for (const char* doubt : {"unassessed", "estimated"}) {
+      const auto has_pairs = [&](const Json& row) {
+        return !row.at(doubt).get<std::string>().empty();
+      };
+      if (std::ranges::any_of(rows, has_pairs)) columns.push_back({doubt});
+    }
+    output.records(rows, columns);
     return status;
   }
 
@@ -49,7 +55,7 @@ class Scheil : public Subcommand {
   /// One alloy's JSON line or row of the table; neither if it failed.
   struct Outcome {
     int status = 0;
-    std::string note;
+    std::vector<std::string> notes;
     std::string line;
     Json row;
   };
@@ -61,8 +67,12 @@ class Scheil : public Subcommand {
       const auto found = calphad::solidify(database, alloy, step_K_);
       Outcome outcome;
       if (!found.unassessed_pairs.empty()) {
-        outcome.note = fmt::format("{} is unassessed: the database lacks {}", alloy.formula(),
-                                   join(found.unassessed_pairs, ", "));
+        outcome.notes.push_back(fmt::format("{} is unassessed: the database lacks {}",
+                                            alloy.formula(), join(found.unassessed_pairs, ", ")));
+      }
+      if (!found.estimated_pairs.empty()) {
+        outcome.notes.push_back(fmt::format("{}: {}", alloy.formula(),
+                                            calphad::estimates_in_words(found.estimated_pairs)));
       }
       if (json) {
         Json record = {{"formula", alloy.formula()}, {"database", database.source()}};
@@ -73,9 +83,9 @@ class Scheil : public Subcommand {
       }
       return outcome;
     } catch (const InputError& error) {
-      return {2, fmt::format("{}: {}", formula, error.what())};
+      return {2, {fmt::format("{}: {}", formula, error.what())}};
     } catch (const Failure& failure) {
-      return {1, fmt::format("{}: {}", formula, failure.what())};
+      return {1, {fmt::format("{}: {}", formula, failure.what())}};
     }
   }
 
@@ -89,7 +99,8 @@ class Scheil : public Subcommand {
             {"freezing_range_K", found.freezing_range_K()},
             {"kou_K", found.kou_K},
             {"phases", join(phases, ", ")},
-            {"unassessed", join(found.unassessed_pairs, ", ")}};
+            {"unassessed", join(found.unassessed_pairs, ", ")},
+            {"estimated", join(found.estimated_pairs, ", ")}};
   }
 
   std::vector<std::string> formulas_;

@@ -25,11 +25,12 @@ std::string csv_table(const std::vector<Json>& records) {
 std::vector<Column> columns_for(const studies::Suggestions& found) {
   std::vector<std::string> fields = found.columns;
   fields.insert(fields.begin() + 1, fields[0] + "_std");
-  fields.insert(fields.end(), {"density_g_cm3", "compressive_strain_pct", "solidus_K",
-                               "extrapolated", "outside_training_data", "unassessed_pairs"});
+  fields.insert(fields.end(),
+                {"density_g_cm3", "compressive_strain_pct", "solidus_K", "extrapolated",
+                 "outside_training_data", "unassessed_pairs", "estimated_pairs"});
   std::vector<Column> columns{{"formula"}};
   for (const std::string& field : fields) {
-    const bool says_nothing = (field == "outside_training_data" || field == "unassessed_pairs") &&
+    const bool says_nothing = (field == "outside_training_data" || field.ends_with("_pairs")) &&
                               std::ranges::all_of(found.alloys, [&](const Json& alloy) {
                                 const Json value = alloy.value(field, Json());
                                 return value.empty() || value == false;
@@ -49,6 +50,13 @@ void note_caveats(const studies::Suggestions& found) {
         "{} of {} are unlike any alloy whose strength was measured; --require extrapolated=false "
         "leaves such alloys out",
         extrapolated, found.alloys.size()));
+  }
+  const auto estimated = std::ranges::count_if(found.alloys, [](const Json& alloy) {
+    return !alloy.value("estimated_pairs", Json()).empty();
+  });
+  if (estimated > 0) {
+    Output::note(fmt::format("the phases of {} of {} rest on a pair whose parameters are estimates",
+                             estimated, found.alloys.size()));
   }
   if (std::ranges::count(found.columns, "pugh") > 0) {
     Output::note(

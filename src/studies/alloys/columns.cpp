@@ -101,6 +101,9 @@ const schema::Columns<JudgedPhases> kPhaseColumns(
         {{"unassessed_pairs", "", "Unassessed pairs",
           "Its pairs of elements for which the database has no parameters."},
          [](const JudgedPhases& r) -> Json { return r.phases.transitions.unassessed_pairs; }},
+        {{"estimated_pairs", "", "Estimated pairs",
+          "Its pairs of elements whose parameters the database declares to be estimates."},
+         [](const JudgedPhases& r) -> Json { return r.phases.transitions.estimated_pairs; }},
         {{"calphad_engine", "", "CALPHAD engine", "What computed the phases."},
          [](const JudgedPhases& r) -> Json { return r.engine; }},
         {{"calphad_settings", "", "CALPHAD settings",
@@ -115,6 +118,11 @@ const schema::Flags<JudgedPhases> kPhaseFlags({
     {{"unassessed",
       "The database lacks one of the alloy's pairs, so its melting point and verdict are guesses.",
       {"phases"}}},
+    {{"estimated",
+      "The parameters of one of the alloy's pairs are estimates, so its melting point and verdict "
+      "are less certain.",
+      {"phases"}},
+     [](const JudgedPhases& r) { return !r.phases.transitions.estimated_pairs.empty(); }},
     {{"ordering_unknown",
       "Thermo-Calc printed no site fractions, so an ordered phase may have passed for a disordered "
       "one.",
@@ -155,6 +163,7 @@ void add_mixture_columns(const chem::Descriptors& alloy, Json& row) {
 
 void add_phase_columns(const JudgedPhases& alloy, Json& row) {
   kPhaseColumns.write(alloy, row);
+  kPhaseFlags.write(alloy, row);
   if (alloy.verdict.label != "pass" && alloy.verdict.label != "fail")
     schema::raise(alloy.verdict.label, row);
 }

@@ -63,6 +63,8 @@ class BuiltinPhases : public PhaseEngine {
       const auto unassessed = database_->unassessed_pairs(scope_.elements());
       std::string text = provenance();
       if (!unassessed.empty()) text += "; unassessed: " + join(unassessed, ", ");
+      const auto estimated = database_->estimated_pairs(scope_.elements());
+      if (!estimated.empty()) text += "; estimated: " + join(estimated, ", ");
       if (const auto warnings = database_->warnings(); !warnings.empty()) {
         text += fmt::format("; warning 1 of {}: {}", warnings.size(), warnings.front());
       }

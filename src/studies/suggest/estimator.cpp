@@ -143,6 +143,7 @@ Json Estimator::record(const chem::Composition& alloy, Facts& facts) const {
   if (options_.skip_calphad) return row;
   row["single_bcc_before_melting"] = facts.transitions.single_bcc_before_melting();
   row["unassessed_pairs"] = facts.transitions.unassessed_pairs;
+  row["estimated_pairs"] = facts.transitions.estimated_pairs;
   return row;
 }
 
