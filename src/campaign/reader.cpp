@@ -90,9 +90,10 @@ void Reader::each_candidate(const std::function<void(Candidate&&)>& visit) const
 
 void Reader::each_row(bool all, const std::function<void(Json&&)>& visit) const {
   using std::string_view;
+  // Left to itself, SQLite looks for each follower among all the finished candidates.
   store_->scan<string_view, string_view, string_view, string_view, string_view>(
       R"(SELECT own.row, own.name, own.state, own.stage, own.reason FROM candidate AS first
-         LEFT JOIN candidate AS next
+         LEFT JOIN candidate AS next INDEXED BY candidate_parent
            ON NOT ?1 AND next.parent > 0 AND next.parent = first.id AND next.state = 'finished'
          CROSS JOIN candidate AS own ON own.id = coalesce(next.id, first.id)
          WHERE iif(?1, own.state != 'withdrawn', own.state = 'finished' AND first.parent = 0)
@@ -118,7 +119,7 @@ std::vector<Json> Reader::best(int count) const {
   for (const auto& [row] : store_->all<std::string>(
            R"(SELECT row FROM candidate AS own INDEXED BY candidate_merit
               WHERE merit > 0 AND state = 'finished' AND NOT EXISTS (SELECT 1 FROM candidate
-                WHERE parent > 0 AND parent = own.id AND state = 'finished')
+                INDEXED BY candidate_parent WHERE parent > 0 AND parent = own.id AND state = 'finished')
               ORDER BY merit DESC, id LIMIT ?)",
            count)) {
     rows.push_back(Json::parse(row));

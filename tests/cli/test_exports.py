@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -81,3 +82,16 @@ def test_a_spreadsheet_takes_formulas_as_text_and_negative_numbers_as_numbers(ca
     for field in ("dH_kJ_mol", "energy_eV_per_atom"):
         kind, text = sheet["MoNb", field]
         assert kind == NUMBER and 0 > float(text) == pytest.approx(dataset(campaign)["MoNb"][field])
+
+
+def test_the_time_of_an_export_grows_with_the_rows_and_not_with_their_square(campaign, tmp_path):
+    """A search of the finished rows for each row's second stage would take most of a minute."""
+    folder = shutil.copytree(campaign, tmp_path / "c")
+    with contextlib.closing(sqlite3.connect(folder / "campaign.db")) as database, database:
+        database.executemany(
+            "INSERT INTO candidate (name, listed, state) VALUES (?, 0, 'finished')",
+            [(f"MoNb@{n}",) for n in range(30_000)],
+        )
+    before = os.times().children_user
+    lines = run("export", folder, "--json").stdout.splitlines()
+    assert len(lines) == 30_000 + len(dataset(campaign)) and os.times().children_user - before < 8
