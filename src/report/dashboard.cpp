@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "hteflow/base/text.hpp"
 #include "hteflow/report/text_table.hpp"
@@ -12,6 +13,7 @@ namespace hteflow::report {
 namespace {
 
 constexpr int kBestShown = 5;
+constexpr std::size_t kRunningShown = 12;
 
 std::string core_hours(const Json& value) {
   const double hours = value;
@@ -31,6 +33,7 @@ class Dashboard {
     headline();
     funnel();
     work();
+    running();
     failures();
     best();
     summary();
@@ -117,6 +120,21 @@ class Dashboard {
     if (status_["state"] == "running" && !status_["seconds_left"].is_null()) {
       field("Time left", "about " + format_duration(status_["seconds_left"]));
     }
+  }
+
+  void running() {
+    const Json steps = status_.value("running", Json::array());
+    if (steps.empty()) return;
+    std::vector<Json> lines;
+    for (std::size_t i = 0; i < std::min(steps.size(), kRunningShown); ++i) {
+      Json& line = lines.emplace_back(steps[i]);
+      const double seconds = std::difftime(std::time(nullptr), line["since"].get<std::time_t>());
+      line["for"] = format_duration(std::max(seconds, 0.0));
+    }
+    heading("Running");
+    text_ += format_table(lines, {{"name"}, {"step"}, {"for"}, {"cores"}, {"job"}});
+    if (steps.size() > lines.size())
+      text_ += fmt::format("and {} more; --json lists all\n", steps.size() - lines.size());
   }
 
   void failures() {

@@ -31,6 +31,14 @@ class Reader {
 
   /// What `status --json` prints; docs/campaigns.md lists the fields.
   Json status() const;
+  /// For each job that is at a task: the `name` of the candidate that asked for it (null for the
+  /// review), the task's label as `step`, its start in seconds `since` 1970, `cores` and the `job`.
+  Json running() const;
+  /// The core-hours of the jobs that have ended. `kinds`: for each `kind` of task, its `attempts`
+  /// and the hours `used` in present results, of attempts that `failed`, and of results now
+  /// `unused`. `other`: charged outside any task. `costliest`: the `name`, `runs` and `core_hours`
+  /// of the candidates whose outside runs took most.
+  Json spending() const;
   /// The workflow's values by dotted name, as restore_workflow takes them.
   Json settings() const;
 

@@ -10,7 +10,7 @@ namespace hteflow::report {
 /// The file in a finished campaign's folder that holds its dataset.
 inline constexpr const char* kDatasetFile = "dataset.csv";
 
-/// One screen, from Reader::status.
+/// One screen, from Reader::status, to which Reader::running may be added as `running`.
 std::string dashboard(const campaign::Reader& campaign, const Json& status, bool colour);
 
 /// One line, from Reader::status.

@@ -21,7 +21,8 @@ class Status : public Subcommand {
     const campaign::Reader reader(folder_);
     const bool in_place = watch_ && !output.json() && ::isatty(STDOUT_FILENO) != 0;
     for (std::string shown;; std::this_thread::sleep_for(std::chrono::seconds(in_place ? 1 : 5))) {
-      const Json status = reader.status();
+      Json status = reader.status();
+      status["running"] = reader.running();
       const std::string text =
           output.json() ? dump(status) + '\n' : report::dashboard(reader, status, wants_colour());
       if (text != shown) Output::print(in_place ? "\033[H\033[J" + text : text);
