@@ -17,37 +17,76 @@ bool fits_a_cell(const Json& value) {
 
 using Rows = std::function<void(const std::function<void(Json&&)>&)>;
 
-std::vector<Json> short_list(const campaign::Reader& campaign, const RowChoice& choice) {
-  const studies::ShortList list(choice.where, choice.sort, choice.ascending);
-  const std::vector<std::string> columns = list.columns();
-  std::set<std::string> missing(columns.begin(), columns.end());
-  std::set<std::string> engines;
-  std::vector<std::pair<double, Json>> ranked;
-  bool any = false;
-  campaign.each_row(choice.all || !choice.engine.empty(), [&](Json&& row) {
-    if (!choice.all && row["state"] != "finished") return;
-    any = true;
-    const std::string engine = member<std::string>(row, "engine").value_or("");
-    if (!engine.empty()) engines.insert(engine);
-    std::erase_if(missing, [&](const std::string& column) { return row.contains(column); });
-    if (!choice.sort.empty() && row.value(columns.front(), Json()).is_string())
-      throw InputError("'{}' is no quantity to sort by", columns.front());
-    if (!choice.engine.empty() && engine != to_lower(choice.engine)) return;
-    if (const auto rank = list.rank(row)) ranked.emplace_back(*rank, std::move(row));
-  });
-  if (any && !missing.empty())
-    throw InputError("no row of this campaign has the column '{}'", *missing.begin());
-  if (any && !choice.engine.empty() && !engines.contains(to_lower(choice.engine))) {
-    throw InputError("no row is from the engine '{}'; there are rows from: {}", choice.engine,
-                     join({engines.begin(), engines.end()}, ", "));
+/// The rows that a choice keeps, and what is wrong with the choice by the rows that it has seen.
+class Selection {
+ public:
+  explicit Selection(const RowChoice& choice)
+      : choice_(choice),
+        filter_(choice.where),
+        check_(filter_),
+        sort_(choice.sort.empty() ? "" : studies::column_named(choice.sort)),
+        engine_(to_lower(choice.engine)),
+        all_(choice.all || filter_.asks_for_unfinished()) {}
+
+  void read(const campaign::Reader& campaign) {
+    campaign.each_row(all_ || !engine_.empty(), [&](Json&& row) {
+      if (!meets(row) || (!all_ && row["state"] != "finished")) return;
+      const double rank = studies::rank_by(row, sort_, choice_.ascending);
+      ranked_.emplace_back(rank, std::move(row));
+    });
+    // The rows that were left out may hold a word, or be the only ones that meet the filter.
+    if (!all_ && (ranked_.empty() || check_.fault()))
+      campaign.each_row(true, [&](Json&& row) { left_out_ += meets(row) ? 1 : 0; });
+    if (const auto fault = check_.fault()) throw InputError("{}", *fault);
+    if (has_finished_ && !sort_.empty() && !has_sort_)
+      throw InputError("no row of this campaign has the column '{}'", sort_);
+    if (has_finished_ && !engine_.empty() && !engines_.contains(engine_)) {
+      throw InputError("no row is from the engine '{}'; there are rows from: {}", choice_.engine,
+                       join({engines_.begin(), engines_.end()}, ", "));
+    }
   }
-  std::ranges::stable_sort(ranked, std::greater{}, &std::pair<double, Json>::first);
-  if (choice.top >= 0) ranked.resize(std::min<std::size_t>(ranked.size(), choice.top));
-  std::vector<Json> rows;
-  rows.reserve(ranked.size());
-  for (auto& [rank, row] : ranked) rows.push_back(std::move(row));
-  return rows;
-}
+
+  std::vector<Json> take_rows() {
+    std::ranges::stable_sort(ranked_, std::greater{}, &std::pair<double, Json>::first);
+    if (choice_.top >= 0) ranked_.resize(std::min<std::size_t>(ranked_.size(), choice_.top));
+    std::vector<Json> rows;
+    rows.reserve(ranked_.size());
+    for (auto& [rank, row] : ranked_) rows.push_back(std::move(row));
+    return rows;
+  }
+
+  /// Empty unless no row meets the conditions.
+  std::string why_empty() const {
+    if (!ranked_.empty() || choice_.where.empty()) return "";
+    if (left_out_ == 0) return "No row meets every condition.";
+    return fmt::format("No finished alloy meets every condition; --all adds {} rows that do.",
+                       left_out_);
+  }
+
+ private:
+  bool meets(const Json& row) {
+    check_.see(row);
+    has_finished_ = has_finished_ || all_ || row.at("state") == "finished";
+    const std::string engine = member<std::string>(row, "engine").value_or("");
+    if (!engine.empty()) engines_.insert(engine);
+    has_sort_ = has_sort_ || row.contains(sort_);
+    if (row.value(sort_, Json()).is_string())
+      throw InputError("'{}' is no quantity to sort by", sort_);
+    return (engine_.empty() || engine == engine_) && filter_.keeps(row);
+  }
+
+  const RowChoice& choice_;
+  studies::Filter filter_;
+  studies::FilterCheck check_;
+  std::string sort_;
+  std::string engine_;
+  bool all_;
+  std::vector<std::pair<double, Json>> ranked_;
+  std::set<std::string> engines_;
+  int left_out_ = 0;
+  bool has_finished_ = false;
+  bool has_sort_ = false;
+};
 
 void write_csv(const Rows& each_row, const std::function<void(std::string_view)>& write) {
   // Rows differ in their fields, and the header comes first, so they are read twice.
@@ -77,16 +116,24 @@ void write_csv(const Rows& each_row, const std::function<void(std::string_view)>
 
 }  // namespace
 
-void write_dataset(const campaign::Reader& campaign, const std::string& format,
-                   const RowChoice& choice, const std::function<void(std::string_view)>& write) {
+std::string write_dataset(const campaign::Reader& campaign, const std::string& format,
+                          const RowChoice& choice,
+                          const std::function<void(std::string_view)>& write) {
   const bool chooses =
       !choice.engine.empty() || !choice.where.empty() || !choice.sort.empty() || choice.top >= 0;
   if (chooses && format == "extxyz")
     throw InputError(
         "--engine, --where, --sort and --top choose rows, not cells; each frame names its formula "
         "and engine");
+  std::string note;
   campaign.at_one_instant([&] {
-    const std::vector<Json> chosen = chooses ? short_list(campaign, choice) : std::vector<Json>();
+    std::vector<Json> chosen;
+    if (chooses) {
+      Selection selection(choice);
+      selection.read(campaign);
+      note = selection.why_empty();
+      chosen = selection.take_rows();
+    }
     const Rows each_row = [&](const std::function<void(Json&&)>& visit) {
       if (!chooses) return campaign.each_row(choice.all, visit);
       for (Json row : chosen) visit(std::move(row));
@@ -95,6 +142,7 @@ void write_dataset(const campaign::Reader& campaign, const std::string& format,
     if (format == "jsonl") each_row([&](Json&& row) { write(dump(row) + '\n'); });
     if (format == "extxyz") campaign.each_frames(write);
   });
+  return note;
 }
 
 }  // namespace hteflow::report

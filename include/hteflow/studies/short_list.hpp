@@ -5,27 +5,27 @@
 #include <vector>
 
 #include "hteflow/learn/rows.hpp"
+#include "hteflow/studies/filter.hpp"
 
 namespace hteflow::studies {
 
-/// The declared column that `name` stands for, in any letter case and with or without its unit.
-/// Throws InputError if there is none.
-std::string column_named(const std::string& name);
+/// Higher for a better row by that column. Rows without a value, or with a flag that spoils it,
+/// come last.
+double rank_by(const Json& row, const std::string& column, bool ascending);
 
-/// Which rows qualify, and in what order. `export` and `refine` choose by it alike.
+/// Which rows of a first stage qualify for the second, and in what order, as `export` would say.
 class ShortList {
  public:
   /// `sort` may be empty. Throws InputError for a condition or a column that is not understood.
   ShortList(const std::vector<std::string>& where, const std::string& sort, bool ascending);
 
-  /// Nothing if the row fails a condition; otherwise a number that is higher for a better row. Rows
-  /// without a value to sort by, or with a flag that spoils it, come last.
+  /// Nothing if the row fails a condition; otherwise its `rank_by`.
   std::optional<double> rank(const Json& row) const;
   /// Every column that it reads.
   std::vector<std::string> columns() const;
 
  private:
-  std::vector<learn::Condition> conditions_;
+  Filter filter_;
   std::string sort_;
   bool ascending_;
 };

@@ -16,7 +16,7 @@ class Export : public Subcommand {
                        "Add rejected, failed and open candidates, with reasons");
     arguments.optional("--engine", &choice_.engine,
                        "That engine's rows; if unset, each alloy's from its last stage");
-    arguments.several("--where", &choice_.where, "Conditions to meet, as in 'density_g_cm3<10'");
+    arguments.several("--where", &choice_.where, "The report's filter, as in 'density<10 Mo -Re'");
     arguments.optional("--sort", &choice_.sort, "The column to sort by, largest first");
     arguments.optional("--ascending", &choice_.ascending, "Smallest first");
     arguments.optional("--top", &choice_.top, "No more rows than this");
@@ -33,11 +33,13 @@ class Export : public Subcommand {
     if (ending == ".db") throw InputError(Location{file_}, "an export must not replace a database");
     constexpr std::size_t kFlushBytes = 1 << 16;
     std::string text;
-    report::write_dataset(reader, format_, choice_, [&](std::string_view piece) {
-      text += piece;
-      if (file_.empty() && text.size() > kFlushBytes) Output::print(std::exchange(text, {}));
-    });
+    const std::string note =
+        report::write_dataset(reader, format_, choice_, [&](std::string_view piece) {
+          text += piece;
+          if (file_.empty() && text.size() > kFlushBytes) Output::print(std::exchange(text, {}));
+        });
     file_.empty() ? Output::print(text) : write_file(file_, text);
+    if (!note.empty()) Output::note(note);
     if (reader.status()["state"] != "finished") {
       Output::note("The campaign is not finished: this is what it has so far.");
     }
