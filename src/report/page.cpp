@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <ctime>
 #include <map>
 #include <random>
@@ -11,6 +12,7 @@
 #include <utility>
 
 #include "comparison.hpp"
+#include "curves.hpp"
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/resources.hpp"
 #include "hteflow/base/template.hpp"
@@ -18,6 +20,8 @@
 #include "hteflow/learn/analysis.hpp"
 #include "hteflow/report/dashboard.hpp"
 #include "hteflow/studies/engines.hpp"
+#include "hteflow/studies/ranking.hpp"
+#include "hteflow/studies/studies.hpp"
 #include "methods.hpp"
 #include "page_schema.hpp"
 #include "stage_record.hpp"
@@ -28,6 +32,12 @@ namespace {
 constexpr int kPageFormat = 1;
 constexpr std::size_t kMostStories = 100;
 constexpr std::size_t kLongestStory = 8000;
+
+/// Numbers that are only drawn need no more than four decimals, and the page is smaller for it.
+void shorten_numbers(Json& drawn) {
+  if (drawn.is_number_float()) drawn = std::round(1e4 * drawn.get<double>()) / 1e4;
+  if (drawn.is_structured()) std::ranges::for_each(drawn, shorten_numbers);
+}
 
 /// Chooses the candidates for a page that cannot hold all, evenly within each state.
 class RowSample {
@@ -75,6 +85,7 @@ class PageRows {
     // The second stage holds the best alloys, so they need not be in the sample.
     if (follows ? !joins_first && spare_-- <= 0 : !sample_.takes(row)) return;
     names.insert(name);
+    if (row.contains("C_GPa")) shorten_numbers(row["C_GPa"]);
     for (const Json& flag : row.value("flags", Json())) flags.insert(flag.get<std::string>());
     if (follows && row.at("state") != "finished") {
       others.push_back(std::move(row));
@@ -100,6 +111,7 @@ class PageRows {
 void keep_points_of(const std::set<std::string>& names, Json& points) {
   std::erase_if(points.get_ref<Json::array_t&>(),
                 [&](const Json& point) { return !names.contains(point.at("formula")); });
+  shorten_numbers(points);
 }
 
 /// Properties are those of one engine in one stage: the first, which has every alloy, unless it has
@@ -153,10 +165,8 @@ Json scored_models(const Json& status, const fs::path& folder, const std::set<st
   const Json parity = stage_file(folder / "parity.json");
   for (Json& model : models) {
     const std::string target = model.at("target");
-    if (constexpr std::string_view kTc = "Tc_K ("; target.starts_with(kTc)) {
-      const std::string family = target.substr(kTc.size(), target.size() - kTc.size() - 1);
-      model["family"] = family;
-      model["search"] = stage_file(folder / fmt::format("tc_{}_search.json", family));
+    if (const auto family = member<std::string>(model, "family")) {
+      model["search"] = stage_file(folder / fmt::format("tc_{}_search.json", *family));
     } else if (parity.contains(target)) {
       model["parity"] = parity[target];
       keep_points_of(shown, model["parity"]);
@@ -200,6 +210,32 @@ Json failure_stories(const campaign::Reader& campaign, const Json& status, const
   return stories;
 }
 
+/// The `column` by which `status` lists the best alloys, and whether it is `ascending`.
+Json ranking_of(const Json& settings, const Json& rows) {
+  const auto computed = std::ranges::find_if(rows, [](const Json& row) {
+    return row.at("state") == "finished" && row.contains("yield_MPa");
+  });
+  return {
+      {"column", studies::ranking_column(settings, computed == rows.end() ? Json() : *computed)},
+      {"ascending", settings.value("best.ascending", false)}};
+}
+
+/// The rest of a page is of use even if the campaign has lost a file that these need.
+void add_curves(const fs::path& folder, const Json& settings, const PageRows& rows, int most_paths,
+                Json& data) {
+  std::vector<const Json*> all;
+  for (const Json* list : {&rows.listed, &rows.others})
+    for (const Json& row : *list) all.push_back(&row);
+  try {
+    const Settings workflow = campaign::restore_workflow(studies::all_studies(), settings, folder);
+    data["strength"] = strength_curves(workflow, all);
+    all.resize(rows.listed.size());
+    data["scheil"] = scheil_paths(workflow, all, most_paths);
+  } catch (const Error& error) {
+    data["notes"].push_back(fmt::format("Some curves could not be drawn: {}", error.what()));
+  }
+}
+
 std::string page_files(std::string_view ending) {
   std::string joined;
   for (const auto& [name, text] : resources())
@@ -214,18 +250,21 @@ std::string script_safe(const Json& data) {
 
 }  // namespace
 
-Json page_data(const campaign::Reader& campaign, int max_rows) {
-  if (max_rows < 1) throw InputError("a page must have room for at least one candidate");
+Json page_data(const campaign::Reader& campaign, const PageLimits& limits) {
+  if (limits.rows < 1) throw InputError("a page must have room for at least one candidate");
+  if (limits.scheil_paths < 0) throw InputError("the number of Scheil paths cannot be negative");
   Json status;
   Json settings;
   Json stories;
+  Json spending;
   std::optional<PageRows> rows;
   StageRecord first;
   StageRecord second;
   campaign.at_one_instant([&] {
     status = campaign.status();
     settings = campaign.settings();
-    rows.emplace(status, max_rows);
+    spending = campaign.spending();
+    rows.emplace(status, limits.rows);
     campaign.each_row(true, [&](Json&& row) {
       (campaign::is_follower(row.at("name").get<std::string>()) ? second : first).add(row);
       rows->offer(std::move(row));
@@ -248,7 +287,12 @@ Json page_data(const campaign::Reader& campaign, int max_rows) {
                {"methods", methods_paragraph({status, settings, sources, refined, models})},
                {"models", models},
                {"stories", stories},
+               {"ranking", ranking_of(settings, rows->listed)},
+               {"running", campaign.running()},
+               {"spending", spending},
+               {"notes", Json::array()},
                {"analysis", nullptr}};
+  add_curves(campaign.folder(), settings, *rows, limits.scheil_paths, data);
   if (status["study"] == "alloys") data["analysis"] = alloy_analysis(first, second, rows->names);
   data["rows"] = std::move(rows->listed);
   data["other_rows"] = std::move(rows->others);

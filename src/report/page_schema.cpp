@@ -4,6 +4,7 @@
 
 #include "hteflow/base/schema.hpp"
 #include "hteflow/studies/engines.hpp"
+#include "hteflow/studies/filter.hpp"
 
 namespace hteflow::report {
 namespace {
@@ -28,7 +29,10 @@ Json page_schema(const std::set<std::string>& raised) {
   for (const std::string& name : raised) flags[name] = flag_for_page(name);
   Json engines = {{studies::kPredictedEngine, studies::credit_of(studies::kPredictedEngine).label}};
   for (const auto& kind : studies::force_engines()) engines[kind.name] = kind.credit.label;
-  return {{"columns", columns}, {"flags", flags}, {"engines", engines}};
+  return {{"columns", columns},
+          {"flags", flags},
+          {"engines", engines},
+          {"vocabulary", studies::filter_vocabulary()}};
 }
 
 }  // namespace hteflow::report

@@ -9,7 +9,7 @@ namespace hteflow::report {
 
 /// All that the page's scripts know of the dataset, each by name: `columns` as schema::describe has
 /// them, with `studied`; the `flags` in `raised`, with their `meaning` and every column that each
-/// `spoils`; and the labels of the `engines`.
+/// `spoils`; the labels of the `engines`; and the filter's `vocabulary`.
 Json page_schema(const std::set<std::string>& raised);
 
 }  // namespace hteflow::report

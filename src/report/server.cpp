@@ -106,9 +106,10 @@ class Pages {
   /// Reads the rows again only if something has happened, to spare a login node.
   void refresh() {
     const campaign::Reader reader(folder_);
-    const std::string stamp = '"' + digest(dump(reader.status()) + dump(reader.settings())) + '"';
+    const std::string stamp =
+        '"' + digest(dump({reader.status(), reader.running(), reader.settings()})) + '"';
     if (stamp == stamp_) return;
-    data_ = page_data(reader, options_.max_rows);
+    data_ = page_data(reader, options_.limits);
     data_["stamp"] = stamp_ = stamp;
   }
 

@@ -5,9 +5,17 @@ const orderName = (elements) => ORDER_NAMES[elements] ?? `${elements} elements`;
 
 function transitionFigure(rows) {
   const known = rows.filter((row) => isNumber(row.Tm_K) && isNumber(row.lowest_single_bcc_K));
-  const orderOf = (row) => elementsIn(row.formula).size;
+  const orderOf = (row) => amountsOf(row).size;
   const pointsWhere = (test) =>
-    known.filter(test).map((row) => ({ x: row.Tm_K, y: row.lowest_single_bcc_K, name: row.name }));
+    known.filter(test).map((row) => ({
+      x: row.Tm_K,
+      y: row.lowest_single_bcc_K,
+      name: row.name,
+      shape: isBound(row, "lowest_single_bcc_K") && !inDoubt(row, "Tm_K") ? "down" : undefined,
+      tip: ["Tm_K", "lowest_single_bcc_K"]
+        .map((field) => `${valueText(field, row[field])} K`)
+        .join(", "),
+    }));
   const series = [...new Set(known.map(orderOf))].sort().map((order, n) => ({
     label: orderName(order),
     colour: nthColour(n),
@@ -16,10 +24,10 @@ function transitionFigure(rows) {
   }));
   const doubtful = pointsWhere((row) => inDoubt(row, "Tm_K"));
   const canvas = scatter({
-    series: [
-      ...series,
-      { label: "Flagged", colour: "#777777", shape: "cross", points: doubtful },
-    ],
+    series: [...series, { label: "Flagged", colour: "#777777", shape: "cross", points: doubtful }],
+    keys: series.some(({ points }) => points.some(({ shape }) => shape))
+      ? [{ label: "Upper bound", colour: "#777777", shape: "down" }]
+      : [],
     xLabel: axisLabel("Tm_K"),
     yLabel: axisLabel("lowest_single_bcc_K"),
   });
@@ -29,7 +37,8 @@ function transitionFigure(rows) {
     "Transition against melting",
     canvas,
     `By CALPHAD, an alloy is a single BCC phase from *T*_{BCC} up to its solidus *T*_{m}.
-     Points at 273 K are still single where the scan begins.`,
+     The scan begins at 273 K, so a point there is an upper bound.`,
+    { caveat: sourcesOf(known, ["Tm_K"]) },
   );
 }
 
@@ -202,23 +211,30 @@ function pearsonFigure({ fields, matrix, counts }, energy, source) {
   );
 }
 
-function mixturesPanels(mixtures, origin, source) {
+/** The source of a value, short enough for the axis of a panel. */
+function axisSource(field, engine) {
+  if (!fromEngine(field)) return "CALPHAD:";
+  return `${engineName(engine).replace(/^.* potential/, "Potential") || "Calculated"}:`;
+}
+
+function mixturesPanels(mixtures, engine, source) {
+  const caption = `The dashed line is equality. ${source}`;
   const cards = mixtures.map(({ field, points, n, r, mae }) => {
     const canvas = parityPanel(
       points.map((point) => ({ x: point.reference, y: point.simulated, name: point.formula })),
-      axisLabel(field, "Rule of mixtures"),
-      axisLabel(field, fromEngine(field) ? origin : "CALPHAD"),
+      axisLabel(field, "Rule of mixtures:"),
+      axisLabel(field, axisSource(field, engine)),
       [`MAE ${withUnit(field, significant(mae, 2))}`, n > 2 ? `*r* = ${fixed(r, 3)}` : ""],
     );
     const { name, symbol } = quantity(field);
     const shared = mixtures.some((one) => one.field !== field && quantity(one.field).name === name);
-    return figure(`mixtures-${field}`, shared ? symbol : name, canvas);
+    return figure(`mixtures-${field}`, shared ? symbol : name, canvas, "", {
+      caveat: fromEngine(field)
+        ? caption
+        : "The dashed line is equality. Flagged values take no part.",
+    });
   });
-  return panels(
-    "Simulation against the rule of mixtures",
-    `The dashed line is equality. ${source}`,
-    cards,
-  );
+  return panels("Simulation against the rule of mixtures", caption, cards);
 }
 
 /** Of a score with `mae`, `rmse` and perhaps `r2`. */
@@ -227,7 +243,7 @@ function heldOutPanel(field, score, parity, actual, width) {
   return parityPanel(
     parity.map((point) => ({ x: point.actual, y: point.predicted, name: point.formula })),
     axisLabel(field, actual),
-    axisLabel(field, "Predicted"),
+    axisLabel(field, "Predicted:"),
     [
       `MAE ${error(score.mae)}`,
       `RMSE ${error(score.rmse)}`,
@@ -237,21 +253,31 @@ function heldOutPanel(field, score, parity, actual, width) {
   );
 }
 
+const MODEL_NAMES = {
+  gp: "Gaussian process",
+  gbr: "gradient boosting",
+  xgb: "gradient boosting",
+  rf: "random forest",
+  mlp: "neural network",
+  krr: "kernel ridge regression",
+  linear: "a linear fit",
+};
+const modelName = (model) => MODEL_NAMES[model] ?? model;
+
 function modelPanels(models) {
+  const caption = `Each alloy is predicted by a model that did not see it. Errors are from the engine's
+    values, not from experiment.`;
   const cards = models.map((score) =>
     figure(
       `parity-${score.target}`,
       quantity(score.target).symbol,
-      heldOutPanel(score.target, score, score.parity ?? [], "Calculated"),
-      `${score.model} on ${count(score.rows)} alloys, ${score.protocol}. The baseline
-       (${score.baseline}) has an MAE of ${withUnit(score.target, significant(score.baseline_mae))}.`,
+      heldOutPanel(score.target, score, score.parity ?? [], axisSource(score.target, score.engine)),
+      `${capitalised(modelName(score.model))} on ${count(score.rows)} alloys, ${score.protocol}. The baseline
+       (${modelName(score.baseline)}) has an MAE of ${withUnit(score.target, significant(score.baseline_mae))}.`,
+      { caveat: `${caption} ${sourcesOf([score], [score.target])}` },
     ),
   );
-  return panels(
-    "Predictions for held-out alloys",
-    "Each alloy is predicted by a model that did not see it. Errors are from the engine's values, not from experiment.",
-    cards,
-  );
+  return panels("Predictions for held-out alloys", caption, cards);
 }
 
 /** Sections as [id, title, contents]. */
@@ -260,7 +286,6 @@ function alloySections(data) {
   const { engine, stage, rules, pca, pearson, mixtures } = analysis;
   const own = [...rows, ...other_rows].filter((row) => row.engine === engine);
   const energy = quantityName("energy_eV_per_atom", own);
-  const origin = own.some((row) => row.dft) ? "DFT" : "Potential";
   const from = engineName(engine) + (refined ? ` (${stage} stage)` : "");
   const source = engine ? `${from}; flagged and predicted values take no part.` : "";
   return [
@@ -270,7 +295,7 @@ function alloySections(data) {
       "Properties",
       [
         sideBySide(componentsFigure(pca), pearsonFigure(pearson, energy, source)),
-        mixturesPanels(mixtures, origin, source),
+        mixturesPanels(mixtures, engine, source),
       ],
     ],
     ["stages", "Stages", stagesSection(data)],

@@ -1,4 +1,4 @@
-// A figure's sheet: its axes, legend and colour bar, and the card that holds it on the page.
+// A figure's sheet: its axes, legend and colour bar.
 // All styling is in attributes, so that a saved figure looks the same in any program.
 
 /** Okabe and Ito's colours, which stay apart under each common kind of colour blindness. */
@@ -48,9 +48,14 @@ function blend(stops, share) {
   return `rgb(${channels})`;
 }
 
-/** Limits that hold `values` with a margin, and about `wanted` round ticks between them. */
-function scaleFor(values, { margin = 0.05, wanted = 5 } = {}) {
+/**
+ * Limits that hold `values` with a margin, and about `wanted` round ticks between them. They span
+ * at `least` that share of the values' size, so that a slight difference looks slight.
+ */
+function scaleFor(values, { margin = 0.05, wanted = 5, least = 0 } = {}) {
   let [low, high] = extent(values);
+  const lacking = Math.max(least * Math.max(-low, high) - (high - low), 0);
+  [low, high] = [low - lacking / 2, high + lacking / 2];
   const flat = high - low <= 1e-9 * Math.abs(high);
   const room = flat ? 0.05 * Math.abs(high) || 1 : margin * (high - low);
   [low, high] = [low - room, high + room];
@@ -101,20 +106,30 @@ const SHAPES = {
   triangle: "m0-4.2l3.9 6.6h-7.8z",
   diamond: "m0-4.2l4 4.2l-4 4.2l-4-4.2z",
   cross: "m-3-3l6 6m0-6l-6 6",
+  plus: "m-3 0h6m-3-3v6",
+  down: "m0 4.2l3.9-6.6h-7.8z",
+  ring: "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0",
+  line: "m-5-1h12v2h-12z",
+  dashes: "m-5 0h4.5m3 0h4.5",
   box: "m-5-5h10v10h-10z",
 };
+const OUTLINED_SHAPES = ["cross", "plus", "ring", "dashes"];
 const nthShape = (n) => Object.keys(SHAPES)[n % 4];
 
 /** A style has a `colour`, and may have a `shape` and be `hollow`. */
-function mark(x, y, { colour, shape = "circle", hollow = shape === "cross" }, attributes = {}) {
-  const paint = hollow
-    ? { fill: "none", stroke: colour, "stroke-width": 1.2 }
-    : { fill: colour, "fill-opacity": shape === "box" ? null : 0.8 };
+function mark(x, y, { colour, shape = "circle", hollow }, attributes = {}) {
+  const paint =
+    hollow || OUTLINED_SHAPES.includes(shape)
+      ? { fill: "none", stroke: colour, "stroke-width": 1.2 }
+      : { fill: colour, "fill-opacity": ["box", "line"].includes(shape) ? null : 0.8 };
   return svg("path", { d: pathThrough([[x, y]]) + SHAPES[shape], ...paint, ...attributes });
 }
 
 class Canvas {
-  /** The legend's entries are styles with a `label`. It flows above the plot, which grows to fit. */
+  /**
+   * The legend's entries are styles with a `label`. It and the `notes` flow above the plot, where
+   * they hide nothing, and the sheet grows to fit them and any `headroom`.
+   */
   constructor({
     width = COLUMN.width,
     height = 330,
@@ -122,6 +137,8 @@ class Canvas {
     right = 14,
     bottom = 46,
     legend = [],
+    notes = [],
+    headroom = 0,
   }) {
     this.node = svg("svg", {
       role: "img",
@@ -130,7 +147,8 @@ class Canvas {
       "font-size": FONT_SIZE,
     });
     Object.assign(this, { width, left, right: width - right });
-    const legendHeight = this.drawLegend(legend);
+    const legendHeight =
+      this.drawLegend([...legend, ...notes.filter(Boolean).map((label) => ({ label }))]) + headroom;
     this.top = legendHeight + 10;
     this.height = height + legendHeight;
     this.bottom = this.height - bottom;
@@ -142,14 +160,19 @@ class Canvas {
   }
 
   drawLegend(entries) {
-    const needed = sum(entries.map(({ label }) => textWidth(label) + 26)) - 10;
-    const start = Math.max(Math.min(this.left, this.width - needed - 1), 0);
+    const indent = ({ colour }) => (colour ? 15 : 0);
+    const widthOf = (entry) => indent(entry) + textWidth(entry.label) + 1;
+    const needed = sum(entries.map((entry) => widthOf(entry) + 12)) - 12;
+    const start = Math.max(Math.min(this.left, this.width - needed - 1), 2);
     let [x, y] = [start, 0];
     for (const entry of entries) {
-      const width = textWidth(entry.label) + 16;
+      const width = widthOf(entry);
       if (y === 0 || x + width > this.width) [x, y] = [start, y + 18];
-      this.add(mark(x + 5, y - 8.5, entry), svgLabel(x + 15, y - 4, entry.label));
-      x += width + 10;
+      this.add(
+        entry.colour && mark(x + 5, y - 8.5, entry),
+        svgLabel(x + indent(entry), y - 4, entry.label),
+      );
+      x += width + 12;
     }
     return y;
   }
@@ -189,7 +212,13 @@ class Canvas {
     this.add(svg("path", { d, fill: "none", stroke, ...attributes }));
   }
 
-  /** The part of y = slope x that lies in the frame, dashed, with its label at the upper end. */
+  /** Within pairs of values. */
+  area(points, attributes) {
+    const d = `${pathThrough(points.map(([x, y]) => [this.x(x), this.y(y)]))}z`;
+    this.add(svg("path", { d, ...attributes }));
+  }
+
+  /** The part of y = slope x that lies in the frame, dashed, with its label at the upper end if it fits. */
   guide(slope, label) {
     const from = Math.max(this.across.low, this.up.low / slope);
     const to = Math.min(this.across.high, this.up.high / slope);
@@ -199,18 +228,18 @@ class Canvas {
       "#777777",
       { "stroke-dasharray": "5 4" },
     );
-    if (!label) return;
+    if (!label || this.x(to) - 48 - textWidth(label) < this.left) return;
     const y = Math.max(this.y(slope * to), this.top + 16);
     this.add(svgLabel(this.x(to) - 48, y, label, { "text-anchor": "end", fill: "#555555" }));
   }
 
-  /** Each point has `x`, `y`, the `name` of its candidate, and may have a `colour` and a `tip`. */
+  /** Each point has `x`, `y`, the `name` of its candidate, and may have a `colour`, `shape` and `tip`. */
   points(points, style) {
-    const marks = points.map(({ x, y, name, tip, colour = style.colour }) =>
+    const marks = points.map(({ x, y, name, tip, colour = style.colour, shape = style.shape }) =>
       mark(
         this.x(x),
         this.y(y),
-        { ...style, colour },
+        { ...style, colour, shape },
         {
           "data-name": name,
           "data-tip": tip ?? `${significant(x, 4)}, ${significant(y, 4)}`,
@@ -218,11 +247,6 @@ class Canvas {
       ),
     );
     this.add(marks);
-  }
-
-  /** Lines of text in the upper left corner. */
-  notes(lines) {
-    this.add(lines.map((text, i) => svgLabel(this.left + 8, this.top + 18 + 16 * i, text)));
   }
 
   /** Needs a right margin of 80. Its `bands` are equal, and take the colour of their middle. */
@@ -240,71 +264,4 @@ class Canvas {
       uprightLabel(this.width - 6, (this.top + this.bottom) / 2, label),
     );
   }
-}
-
-/** A plot of series, each a style with `points` and, to be in the legend, a `label`. */
-function scatter({ series, xLabel, yLabel, square = false, ...sheet }) {
-  const drawn = series.filter(({ points }) => points.length > 0);
-  if (drawn.length === 0) return null;
-  const canvas = new Canvas({ legend: drawn.filter(({ label }) => label), ...sheet });
-  const points = drawn.flatMap((one) => one.points);
-  const xs = points.map(({ x }) => x);
-  const ys = points.flatMap(({ y, error = 0 }) => [y - error, y + error]);
-  const [across, up] = square
-    ? [0, 1].map(() => scaleFor([...xs, ...ys], { wanted: 4 }))
-    : [scaleFor(xs, { wanted: canvas.width / 75 }), scaleFor(ys, { wanted: canvas.height / 55 })];
-  canvas.axes(across, xLabel, up, yLabel);
-  for (const one of drawn) canvas.points(one.points, one);
-  return canvas;
-}
-
-/** A square panel of one set of values against another that they should equal. */
-function parityPanel(points, xLabel, yLabel, notes, width = 300) {
-  const series = [{ colour: COLOURS.blue, points }];
-  const canvas = scatter({ series, xLabel, yLabel, square: true, width, height: width - 20 });
-  canvas?.guide(1);
-  canvas?.notes(notes);
-  return canvas;
-}
-
-function saveFigure(name, canvas) {
-  const copy = canvas.node.cloneNode(true);
-  for (const side of ["width", "height"])
-    copy.setAttribute(side, `${((canvas[side] * COLUMN.mm) / COLUMN.width).toFixed(1)}mm`);
-  download(`${name}.svg`, "image/svg+xml", new XMLSerializer().serializeToString(copy));
-}
-
-/** The card of a canvas, or nothing without one. `name` is also that of the saved file. */
-function figure(name, title, canvas, caption) {
-  if (!canvas) return null;
-  canvas.node.setAttribute("aria-label", plainLabel(title));
-  canvas.node.style.maxWidth = `${1.2 * canvas.width}px`;
-  const save = html(
-    "button",
-    { class: "save", onclick: () => saveFigure(name, canvas) },
-    "Save SVG",
-  );
-  return html(
-    "figure",
-    { "data-figure": name },
-    html("div", { class: "title" }, html("h3", {}, richLabel(title)), save),
-    canvas.node,
-    caption && html("figcaption", {}, richLabel(caption)),
-  );
-}
-
-/** Cards side by side under one heading, or nothing if there are none. */
-function panels(title, caption, cards) {
-  if (!cards.some(Boolean)) return null;
-  return html(
-    "div",
-    { class: "group" },
-    html("h3", {}, title),
-    html("p", { class: "caption" }, richLabel(caption)),
-    html("div", { class: "panels" }, cards),
-  );
-}
-
-function sideBySide(...cards) {
-  return cards.some(Boolean) ? html("div", { class: "columns" }, cards) : null;
 }

@@ -1,52 +1,4 @@
-// One candidate: its values, phase diagram and tensor.
-
-/** Phase fractions, stacked, with the liquid on top. */
-function phaseFigure(row) {
-  const { T_K, phases } = row.phase_fractions ?? {};
-  if (!(T_K?.length > 1)) return null;
-  const isLiquid = (name) => name.toUpperCase().startsWith("LIQ");
-  const solids = [
-    COLOURS.blue,
-    COLOURS.sky,
-    COLOURS.green,
-    COLOURS.purple,
-    COLOURS.yellow,
-    COLOURS.red,
-    COLOURS.grey,
-    COLOURS.black,
-  ];
-  const layers = Object.keys(phases)
-    .sort((a, b) => isLiquid(a) - isLiquid(b))
-    .map((label, n) => ({
-      label,
-      shape: "box",
-      colour: isLiquid(label) ? COLOURS.orange : solids[n % solids.length],
-    }));
-  const canvas = new Canvas({ legend: layers, height: 290, right: 20 });
-  canvas.axes(
-    scaleFor(T_K, { margin: 0 }),
-    "Temperature (K)",
-    scaleFor([0, 1], { margin: 0 }),
-    "Mole fraction of phase",
-  );
-  let floor = T_K.map(() => 0);
-  const edge = (levels) =>
-    levels.map((level, i) => [canvas.x(T_K[i]), canvas.y(Math.min(level, 1))]);
-  for (const { label, colour } of layers) {
-    const roof = floor.map((level, i) => level + phases[label][i]);
-    const d = `${pathThrough([...edge(roof), ...edge(floor).reverse()])}z`;
-    canvas.add(svg("path", { d, fill: colour, "fill-opacity": 0.9 }));
-    floor = roof;
-  }
-  const gaps =
-    row.unassessed_pairs?.length > 0 ? ` No data for ${row.unassessed_pairs.join(", ")}.` : "";
-  return figure(
-    `phases-${row.formula}`,
-    "Phases at equilibrium",
-    canvas,
-    `${capitalised(row.calphad_settings ?? "")}.${gaps}`,
-  );
-}
+// One candidate: its values, curves and tensor.
 
 function tensorTable(row) {
   if (!row.C_GPa) return null;
@@ -73,7 +25,7 @@ function tensorTable(row) {
     html(
       "p",
       { class: "caption" },
-      "Of the simulated cell, before projection onto the symmetry of its lattice.",
+      "Of the simulated cell, as computed, with no symmetry imposed.",
     ),
   );
 }
@@ -95,8 +47,7 @@ function quantityFact(row, field) {
 }
 
 function flagNote(flag) {
-  const meaning = schema.flags[flag].meaning.replaceAll("`", "");
-  return html("p", { class: "caption" }, stateBadge("flag", flag), ` ${meaning}`);
+  return html("p", { class: "caption" }, stateBadge("flag", flag), ` ${flagMeaning(flag)}`);
 }
 
 function otherStageLink(other) {
@@ -105,13 +56,15 @@ function otherStageLink(other) {
 }
 
 /** `other` is the same alloy's row of the other stage, if it has two. */
-function showDetail(row, story, other) {
+function showDetail(row, other, data) {
+  const story = data.stories[row.name];
   const dialog = byId("detail");
   const flat = Object.entries(row).filter(
     ([field, value]) =>
       value !== null && anyText(value) && !["phase_fractions", "C_GPa"].includes(field),
   );
   const where = row.state === "finished" || !row.stage ? "" : ` at ${stageName(row.stage)}`;
+  document.body.append(byId("tip"));
   fill(
     dialog,
     html(
@@ -140,7 +93,14 @@ function showDetail(row, story, other) {
         facts(fieldsWithValues([row]).map((field) => quantityFact(row, field))),
       ),
       story && [html("h3", {}, "History and log"), html("pre", { id: "story" }, story)],
-      sideBySide(phaseFigure(row), tensorTable(row)),
+      sideBySide(
+        strengthFigure([row], data),
+        phaseFigure(row),
+        scheilFigure([row], data),
+        tensorTable(row),
+        other && bothStagesCard(...(isRefined(row) ? [other, row] : [row, other])),
+      ),
+      missingPathsNote([row], data),
       html(
         "details",
         {},

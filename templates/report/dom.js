@@ -55,12 +55,12 @@ function richLabel(label) {
 }
 
 /** `choices` are pairs of a value and its label. */
-function menu(id, label, choices, chosen, choose) {
+function menu(id, label, choices, current, choose) {
   const options = choices.map(([value, text]) =>
-    html("option", { value, selected: value === chosen && "" }, text),
+    html("option", { value, selected: value === current && "" }, text),
   );
   const onchange = (event) => choose(event.target.value);
-  return html("label", {}, label, html("select", { id, onchange }, options));
+  return html("label", {}, label, html("select", { id, onchange, autocomplete: "off" }, options));
 }
 
 /** `entries` are pairs of a term and its value. */
@@ -69,10 +69,4 @@ function facts(entries) {
     .filter(Boolean)
     .map(([term, value]) => html("div", {}, html("dt", {}, term), html("dd", {}, value)));
   return html("dl", { class: "facts" }, lines);
-}
-
-function download(name, type, text) {
-  const href = URL.createObjectURL(new Blob([text], { type }));
-  html("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60000);
 }

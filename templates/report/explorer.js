@@ -1,311 +1,282 @@
-// The property map and the table, which show the same selection of candidates.
+// The filter, and the map, table and curves of the candidates that it selects.
 
 const ROWS_PER_PAGE = 15;
+const CURVES_COMPARED = 4;
+const MAP_WIDTH = 860;
+const AXIS_NAMES = ["x", "y", "colour"];
+/** The first of an axis' columns that has values is its default. */
 const STUDY_VIEWS = {
   alloys: {
-    axes: ["density_g_cm3", "E_GPa", "Tm_K"],
-    earlyAxes: ["delta_pct", "dH_kJ_mol", ""],
-    example: "such as: Mo Nb -Re E>200",
+    axes: [["density_g_cm3", "delta_pct"], ["yield_service_MPa", "E_GPa", "dH_kJ_mol"], ["Tm_K"]],
+    example: "such as: Mo Nb -Re ρ<10 Tm>2000 K",
   },
   pyrochlores: {
-    axes: ["radius_ratio", "E_disorder_eV", "dX"],
-    earlyAxes: ["radius_ratio", "dX", ""],
-    example: "such as: Ti radius_ratio>1.7",
+    axes: [["radius_ratio"], ["E_disorder_eV", "dX"], ["dX"]],
+    example: "such as: Ti rA/rB>1.7",
   },
 };
-const STATE_ORDER = ["finished", "failed", "open", "held", "rejected"];
-/** Within a state, the table begins with the largest trusted value of this. */
-const RANKED_BY = "yield_MPa";
 
-/** Values that are not of one kind get marks of their own, so that none passes for another. */
-function originSeries(rows, fields) {
-  const originOf = (row) => {
-    if (fields.some((field) => inDoubt(row, field))) return "Flagged";
-    if (!fields.some(fromEngine)) return "";
-    return engineName(row.engine) + (isRefined(row) && !row.predicted ? ", second stage" : "");
-  };
-  const origins = [...new Set(rows.map(originOf))].sort();
-  const special = { Flagged: { shape: "cross" }, [engineName("model")]: { hollow: true } };
-  const computed = origins.filter((label) => !special[label]);
-  return origins.map((label) => ({
-    label,
-    ...(special[label] ?? { shape: nthShape(computed.indexOf(label)) }),
-    rows: rows.filter((row) => originOf(row) === label),
-  }));
-}
-
-function propertyMap(rows, [x, y, shade], width) {
-  const fields = [x, y, shade].filter(Boolean);
-  const plotted = rows.filter((row) => isNumber(row[x]) && isNumber(row[y]));
-  const shades = plotted.map((row) => row[shade]).filter(isNumber);
-  const scale = shades.length > 0 && scaleFor(shades, { margin: 0 });
-  const colourOf = (value) => (isNumber(value) ? blend(VIRIDIS, scale.share(value)) : COLOURS.grey);
-  const pointOf = (row) => ({
-    x: row[x],
-    y: row[y],
-    name: row.name,
-    colour: scale ? colourOf(row[shade]) : undefined,
-    tip: fields.map((field) => withUnit(field, valueText(field, row[field]))).join(", "),
-  });
-  const series = originSeries(plotted, fields).map((origin, n) => ({
-    ...origin,
-    colour: scale ? "#555555" : nthColour(n),
-    points: origin.rows.map(pointOf),
-  }));
-  const sheet = { width, height: Math.max(330, 0.46 * width), right: scale ? 80 : 14 };
-  const label = (field) => axisLabel(field, quantityName(field, plotted));
-  const canvas = scatter({ series, xLabel: label(x), yLabel: label(y), ...sheet });
-  if (scale) canvas.colourBar(scale, label(shade), VIRIDIS);
-  return canvas;
-}
-
-function stateBadge(state, text = state) {
-  return html("span", { class: `badge ${state}` }, text);
-}
-
-function valueKind(row, field) {
-  if (!isNumber(row[field])) return "faint";
-  return `${inDoubt(row, field) ? "doubtful" : ""} ${isPredicted(row, field) ? "predicted" : ""}`;
-}
-
-function valueCell(row, field) {
-  return html("td", { class: `number ${valueKind(row, field)}` }, valueText(field, row[field]));
-}
-
-/** Keeps the reader's choices while a live page gets new data. */
+/** Draws what the address asks for. Its controls hold no state of their own. */
 class Explorer {
   constructor(study) {
-    const { axes, earlyAxes, example } = STUDY_VIEWS[study];
-    Object.assign(this, {
-      group: "",
-      wantedAxes: axes,
-      earlyAxes,
-      query: "",
-      state: "",
-      sort: null,
-      page: 0,
-    });
-    const oninput = (event) => this.choose({ query: event.target.value });
-    const box = html("input", {
+    this.study = study;
+    this.box = html("input", {
       id: "search",
       type: "search",
-      placeholder: example,
+      placeholder: STUDY_VIEWS[study].example,
       spellcheck: "false",
-      oninput,
+      autocomplete: "off",
+      autocapitalize: "off",
+      "aria-describedby": "tally",
+      oninput: () => this.choose({ filter: this.box.value }),
     });
-    const states = [["", "all"], ...STATE_ORDER.map((state) => [state, state])];
-    this.parts = {
+    const parts = (this.parts = {
+      states: html("div", {}),
       tally: html("output", { id: "tally" }),
+      reading: html("p", { id: "reading", class: "caption" }),
+      help: html("div", { class: "card" }),
       axes: html("div", { class: "controls" }),
       map: html("div", { id: "map" }),
       groups: html("div", { class: "controls" }),
       table: html("div", { class: "scroll" }),
       pager: html("div", { class: "controls pager" }),
-    };
-    const { tally, ...below } = this.parts;
-    const filters = html(
+      curves: html("div", {}),
+      flags: html("div", {}),
+    });
+    this.results = html(
       "div",
-      { class: "controls" },
-      html("label", { class: "wide" }, "Filter", box),
-      menu("state", "State", states, "", (state) => this.choose({ state })),
-      tally,
+      { class: "stack" },
+      html("div", { class: "card" }, parts.axes, parts.map),
+      parts.groups,
+      parts.table,
+      parts.pager,
+      parts.curves,
     );
+    const filter = html("label", { class: "wide" }, "Filter", this.box);
     this.node = html(
       "div",
-      {},
-      filters,
-      html("div", { class: "card" }, below.axes, below.map),
-      below.groups,
-      below.table,
-      below.pager,
+      { class: "stack" },
+      html("div", { class: "controls" }, filter, parts.states, parts.tally),
+      html("details", { id: "help" }, html("summary", {}, "How to filter"), parts.help),
+      parts.reading,
+      this.results,
+      parts.flags,
     );
   }
 
-  load(rows) {
-    this.rows = rows;
-    this.fields = fieldsWithValues(rows);
-    this.drawAxisMenus();
+  load(data) {
+    this.data = data;
+    this.fields = fieldsWithValues(data.rows);
+    const states = [["", "all"], ...STATE_ORDER.map((state) => [state, state])];
+    const choose = (state) => this.choose({ state });
+    fill(this.parts.states, menu("state", "State", states, chosen("state"), choose));
+    fill(this.parts.help, filterHelp(this.study, this.fields));
+    const filterBy = (filter) => {
+      this.choose({ filter, state: "" });
+      byId("candidates").scrollIntoView();
+    };
+    fill(this.parts.flags, flagsCard(data.rows, filterBy));
     this.drawGroupMenu();
     this.select();
   }
 
+  /** The control that made the choice keeps the focus, though it is drawn anew. */
   choose(choices) {
-    Object.assign(this, { page: 0 }, choices);
+    const { id } = document.activeElement;
+    remember({ page: "", ...choices });
     this.select();
+    byId(id)?.focus({ preventScroll: true });
   }
 
   select() {
+    const { rows, other_rows } = this.data;
+    if (this.box.value !== chosen("filter")) this.box.value = chosen("filter");
+    const state = STATE_ORDER.find((one) => one === chosen("state"));
+    let terms = [];
+    this.problem = "";
     try {
-      const test = searchTest(this.query, this.fields);
-      this.selected = this.rows.filter(
-        (row) => (!this.state || row.state === this.state) && test(row),
-      );
-      fill(this.parts.tally, `${count(this.selected.length)} of ${count(this.rows.length)}`);
+      terms = filterTerms(chosen("filter"), [...rows, ...other_rows]);
     } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-      this.selected = [];
-      fill(this.parts.tally, html("span", { class: "problem" }, error.message));
+      if (!(error instanceof FilterError)) throw error;
+      this.problem = error.message;
     }
+    const keeps = (row) => !this.problem && (!state || row.state === state) && meetsAll(terms, row);
+    this.selected = rows.filter(keeps);
+    const front = this.front();
+    this.best = front ? paretoFront(this.selected, front, this.axes().slice(0, 2)) : [];
+    const onlyFront = front && chosen("only") === "front";
+    const [field, sign] = this.order();
+    const ranked = inOrderOfMerit(onlyFront ? this.best : this.selected, this.data.ranking);
+    this.listed = field ? sortedBy(ranked, field, sign) : ranked;
+    const conditions = [...terms.map((term) => termText(term, this.fields)), state];
+    this.conditions = conditions.filter(Boolean).join("; ");
+    this.tally = `${count(this.listed.length)} of ${count(rows.length)}`;
+    this.frontNote = onlyFront
+      ? ` Only the Pareto front (${frontLabel(front, this.axes())}) is listed.`
+      : "";
+
+    this.box.setAttribute("aria-invalid", this.problem !== "");
+    this.parts.tally.className = this.problem && "problem";
+    fill(this.parts.tally, this.problem || this.tally);
+    this.parts.reading.hidden = !this.conditions || this.problem !== "";
+    fill(this.parts.reading, `Selected: ${this.conditions}.`);
+    this.results.hidden = this.problem !== "";
+    this.drawAxisMenus();
     this.drawMap();
     this.drawTable();
   }
 
-  /** Early in a campaign the wanted columns are empty, and others stand in. */
   axes() {
-    return this.wantedAxes.map((field, i) =>
-      this.fields.includes(field) ? field : this.earlyAxes[i],
-    );
+    return STUDY_VIEWS[this.study].axes.map((usual, i) => {
+      if (i === 2 && chosen("colour") === "none") return "";
+      const wanted = [chosen(AXIS_NAMES[i]), ...usual];
+      return wanted.find((field) => this.fields.includes(field)) ?? (i < 2 ? usual.at(-1) : "");
+    });
+  }
+
+  /** What is better is the reader's to say, except for a light alloy that is stiff or strong. */
+  front() {
+    if (chosen("front")) return Object.hasOwn(FRONTS, chosen("front")) ? chosen("front") : "";
+    const [x, y] = this.axes();
+    return x === "density_g_cm3" && /^(E_GPa|yield_)/.test(y) ? "low-high" : "";
+  }
+
+  /** The field and the sign of the reader's order, if there is one. */
+  order() {
+    const field = chosen("sort").replace(/^-/, "");
+    const known = ["name", "state", "engine", ...this.fields].includes(field);
+    return known ? [field, chosen("sort") === field ? 1 : -1] : [];
   }
 
   drawAxisMenus() {
+    const axes = this.axes();
     const choices = this.fields.map((field) => [field, plainLabel(axisLabel(field))]);
-    const menus = ["x", "y", "Colour"].map((label, i) =>
+    const none = ["none", "none"];
+    const menus = AXIS_NAMES.map((name, i) =>
       menu(
-        `map-${label.toLowerCase()}`,
-        label,
-        i < 2 ? choices : [["", "none"], ...choices],
-        this.axes()[i],
-        (field) => {
-          this.wantedAxes = Object.assign(this.axes(), { [i]: field });
-          this.drawMap();
-        },
+        `map-${name}`,
+        i < 2 ? name : "Colour",
+        i < 2 ? choices : [none, ...choices],
+        axes[i],
+        (field) => this.choose({ [name]: field }),
       ),
     );
-    fill(this.parts.axes, menus);
+    const fronts = Object.keys(FRONTS).map((one) => [one, plainLabel(frontLabel(one, axes))]);
+    const onchange = ({ target }) => this.choose({ only: target.checked ? "front" : "" });
+    const checked = chosen("only") === "front" && "";
+    const only = html("input", { id: "only-front", type: "checkbox", checked, onchange });
+    fill(
+      this.parts.axes,
+      menus,
+      menu("front", "Pareto front", [none, ...fronts], this.front(), (front) =>
+        this.choose({ front }),
+      ),
+      this.front() && html("label", {}, only, "List only the front"),
+    );
   }
 
   drawGroupMenu() {
     const groups = new Set(this.fields.map((field) => quantity(field).group));
     const choices = [["", "main"], ...[...groups].map((group) => [group, group])];
-    const choose = (group) => {
-      this.group = group;
-      this.drawTable();
+    const choose = (columns) => this.choose({ columns, page: chosen("page") });
+    const save = () => {
+      const name = this.isSample() ? "sample-of-candidates.csv" : "candidates.csv";
+      download(name, "text/csv", rowsAsCsv(this.listed));
     };
-    fill(this.parts.groups, menu("group", "Columns", choices, this.group, choose));
+    const label = `Save the listed rows${this.isSample() ? " of this sample" : ""} as CSV`;
+    fill(
+      this.parts.groups,
+      menu("group", "Columns", choices, chosen("columns"), choose),
+      saveButton("save-rows", label, save),
+    );
+  }
+
+  isSample() {
+    return this.data.rows.length < this.data.status.candidates;
   }
 
   /** The main ones are the estimates of strength and the studied properties, once there are some. */
   columns() {
     const inGroup = (group) => this.fields.filter((field) => quantity(field).group === group);
-    if (this.group) return inGroup(this.group);
-    const main = [...inGroup("strength"), ...this.fields.filter((field) => quantity(field).studied)];
+    if (inGroup(chosen("columns")).length > 0) return inGroup(chosen("columns"));
+    const studied = this.fields.filter((field) => quantity(field).studied);
+    const main = [...inGroup("strength"), ...studied];
     return main.length < 3 ? this.fields : main;
   }
 
   drawMap() {
-    const canvas = propertyMap(
-      this.selected,
-      this.axes(),
-      window.innerWidth < 700 ? COLUMN.width : 860,
-    );
-    const empty = html("p", { class: "caption" }, "No selected candidate has both values.");
-    fill(this.parts.map, figure("property-map", "Property map", canvas) ?? empty);
-  }
-
-  /** Rows without the value come last in either direction. */
-  sorted() {
-    const { field, sign } = this.sort ?? { field: "state", sign: 1 };
-    const key = (row) => {
-      if (field === "state") return STATE_ORDER.indexOf(row.state);
-      return field === "name" ? titleOf(row) : row[field];
+    const axes = this.axes();
+    const label = `Pareto front: ${frontLabel(this.front(), axes)}`;
+    const draw = (width) => propertyMap(this.selected, axes, { label, members: this.best }, width);
+    const caption = [
+      this.isSample() && "The points are a sample of the campaign.",
+      this.best.length > 0 &&
+        "A ringed candidate can be bettered on one axis only at a loss on the other. The front leaves out flagged values and failed tests of CALPHAD.",
+    ].filter(Boolean);
+    const saved = {
+      caveat: `${sourcesOf(this.selected, axes)} ${this.conditions && `Selected: ${this.conditions}.`}`,
+      redraw: () => draw(MAP_WIDTH),
     };
-    const known = this.selected.filter((row) => key(row) != null);
-    const merit = (row) => (inDoubt(row, RANKED_BY) ? 0 : (row[RANKED_BY] ?? 0));
-    if (!this.sort) known.sort((a, b) => merit(b) - merit(a));
-    known.sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
-    return [...known, ...this.selected.filter((row) => key(row) == null)];
+    const canvas = draw(window.innerWidth < 700 ? COLUMN.width : MAP_WIDTH);
+    const empty = html("p", { class: "caption" }, "No selected candidate has both values.");
+    fill(
+      this.parts.map,
+      figure("property-map", "Property map", canvas, caption.join(" "), saved) ?? empty,
+    );
   }
 
   heading(field, label, unit) {
-    const own = this.sort?.field === field;
+    const [sorted, sign] = this.order();
     const numeric = unit !== undefined;
-    const onclick = () => {
-      const first = numeric ? -1 : 1;
-      Object.assign(this, { page: 0, sort: { field, sign: own ? -this.sort.sign : first } });
-      this.drawTable();
-      byId(`sort-${field}`).focus();
-    };
-    const button = html(
-      "button",
-      { id: `sort-${field}`, title: numeric && `${quantity(field).name} (${field})`, onclick },
-      label,
+    const falling = sorted === field ? sign > 0 : numeric;
+    const onclick = () => this.choose({ sort: (falling ? "-" : "") + field });
+    const title = numeric && `${quantity(field).name} (${field})`;
+    const cell = plainHeading(
+      field,
+      html("button", { id: `sort-${field}`, title, onclick }, label),
+      unit,
     );
-    const order = own && (this.sort.sign > 0 ? "ascending" : "descending");
-    return html(
-      "th",
-      { class: numeric && "number", "aria-sort": order },
-      button,
-      html("small", {}, unit || "\u00a0"),
-    );
+    if (sorted === field) cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    return cell;
+  }
+
+  tableOf(rows, heading) {
+    const engines = new Set(this.data.rows.map((row) => row.engine).filter(Boolean));
+    return candidatesTable(rows, this.columns(), engines.size > 1, heading);
   }
 
   drawTable() {
-    const columns = this.columns();
-    const pages = Math.max(1, Math.ceil(this.selected.length / ROWS_PER_PAGE));
-    this.page = Math.min(this.page, pages - 1);
-    const shown = this.sorted().slice(this.page * ROWS_PER_PAGE, (this.page + 1) * ROWS_PER_PAGE);
-    const severalEngines = new Set(this.rows.map((row) => row.engine).filter(Boolean)).size > 1;
-    const head = [
-      this.heading("name", "Candidate"),
-      this.heading("state", "State"),
-      severalEngines && this.heading("engine", "Engine"),
-      columns.map((field) =>
-        this.heading(field, richLabel(quantity(field).symbol), quantity(field).unit),
-      ),
-      html("th", {}, "Flags and reason", html("small", {}, "\u00a0")),
-    ];
-    const lines = shown.map((row) =>
-      html(
-        "tr",
-        { "data-name": row.name },
-        html("td", {}, html("button", { class: "name" }, formulaLabel(row))),
-        html("td", {}, stateBadge(row.state)),
-        severalEngines && html("td", {}, row.engine),
-        columns.map((field) => valueCell(row, field)),
-        html(
-          "td",
-          { class: "remark", title: row.reason },
-          [...(row.flags ?? []), row.reason].filter(Boolean).join("; "),
-        ),
-      ),
-    );
-    fill(
-      this.parts.table,
-      html(
-        "table",
-        { id: "rows" },
-        html("thead", {}, html("tr", {}, head)),
-        html("tbody", {}, lines),
-      ),
-    );
-    this.drawPager(pages);
-  }
-
-  drawPager(pages) {
-    const turn = (id, label, page) => {
-      const onclick = () => {
-        this.page = page;
-        this.drawTable();
-        byId(id).focus();
-      };
-      return html("button", { id, onclick, disabled: (page < 0 || page >= pages) && "" }, label);
+    const pages = Math.max(1, Math.ceil(this.listed.length / ROWS_PER_PAGE));
+    const page = Math.min(Math.max(parseInt(chosen("page")) || 1, 1), pages);
+    const shown = this.listed.slice((page - 1) * ROWS_PER_PAGE, page * ROWS_PER_PAGE);
+    const table = this.tableOf(shown, (...cell) => this.heading(...cell));
+    fill(this.parts.table, Object.assign(table, { id: "rows" }));
+    const turn = (id, label, to) => {
+      const onclick = () => this.choose({ page: to });
+      return html("button", { id, onclick, disabled: (to < 1 || to > pages) && "" }, label);
     };
-    const key = [
-      html("span", { class: "doubtful" }, "Dotted"),
-      " values are flagged",
-      this.rows.some((row) => row.predicted) && [
-        ", and ",
-        html("span", { class: "predicted" }, "italic"),
-        " ones predicted",
-      ],
-      ". Click a row or a point for its details.",
-    ];
+    const key = [tableKey(this.data.rows), " Click a row or a point for its details."];
     fill(
       this.parts.pager,
       html("span", { class: "caption wide" }, key),
-      turn("previous", "Previous", this.page - 1),
-      html("span", {}, `${this.page + 1} of ${pages}`),
-      turn("next", "Next", this.page + 1),
+      turn("previous", "Previous", page - 1),
+      html("span", {}, `${page} of ${pages}`),
+      turn("next", "Next", page + 1),
     );
+    fill(this.parts.curves, curvesOf(shown.slice(0, CURVES_COMPARED), this.data));
+  }
+
+  /** Every listed row, for paper. */
+  wholeTable() {
+    if (this.problem)
+      return html("p", { class: "problem" }, `The filter has a mistake. ${this.problem}`);
+    const which = this.conditions ? `Selected: ${this.conditions}.` : "No filter is applied.";
+    const sample = this.isSample() ? " in this page's sample" : "";
+    const note = richLabel(`${this.tally} candidates${sample}. ${which}${this.frontNote} `);
+    return [
+      html("h2", {}, "Table of candidates"),
+      html("p", { class: "caption" }, note, tableKey(this.listed)),
+      this.tableOf(this.listed, plainHeading),
+    ];
   }
 }

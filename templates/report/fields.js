@@ -1,7 +1,7 @@
 // How the dataset's columns and a row's origin are named for people.
 
 /** The columns, flags and engines as the program declares them; see page_schema.hpp. */
-const schema = { columns: {}, flags: {}, engines: {} };
+const schema = { columns: {}, flags: {}, engines: {}, vocabulary: {} };
 
 const STAGE_NAMES = { calphad: "CALPHAD", sqs: "SQS" };
 /** What the name of a row of the second stage ends with. */
@@ -14,7 +14,8 @@ function quantity(field) {
 }
 
 /** The columns to plot and rank by, in the order of the manual. */
-const quantities = () => Object.keys(schema.columns).filter((field) => schema.columns[field].symbol);
+const quantities = () =>
+  Object.keys(schema.columns).filter((field) => schema.columns[field].symbol);
 
 /** "Bulk modulus B (GPa)", or with `name` in the place of its own. */
 function axisLabel(field, name = quantity(field).name) {
@@ -41,10 +42,12 @@ const engineName = (engine) => schema.engines[engine] ?? engine ?? "";
 const isRefined = (row) => row.name.endsWith(REFINED);
 const withUnit = (field, text) => `${text} ${quantity(field).unit}`.trim();
 
+/** The scan of temperatures begins at 0 °C, so a transition found there is only a bound. */
+const isBound = (row, field) => field === "lowest_single_bcc_K" && Math.round(row[field]) === 273;
+
 function valueText(field, value) {
   const text = fixed(value, quantity(field).decimals);
-  // The scan of temperatures begins at 0 °C, so a transition found there is only a bound.
-  return field === "lowest_single_bcc_K" && text === "273" ? `≤ ${text}` : text;
+  return isBound({ [field]: value }, field) ? `≤ ${text}` : text;
 }
 
 function anyText(value) {
@@ -62,12 +65,6 @@ function formulaLabel(row) {
   return [parts, tag.length > 0 && html("small", {}, ` @${tag.join("@")}`)];
 }
 
-/** The count of each element in a formula. */
-function elementsIn(formula) {
-  const parts = [...formula.matchAll(/([A-Z][a-z]?)(\d*)/g)];
-  return new Map(parts.map(([, element, amount]) => [element, Number(amount || 1)]));
-}
-
 /** Whether a flag casts doubt on this value, by the rule that the statistics follow. */
 function inDoubt(row, field) {
   return (row.flags ?? []).some((flag) => schema.flags[flag].spoils.includes(field));
@@ -81,6 +78,21 @@ function spreadOf(row, field) {
 
 const fromEngine = (field) => !["rules", "phases", "amorphization"].includes(quantity(field).group);
 const isPredicted = (row, field) => row.predicted === true && fromEngine(field);
+
+/** Sentences that say where the values of these fields come from. */
+function sourcesOf(rows, fields) {
+  const known = fields.filter(Boolean);
+  const has = (group) => known.some((field) => quantity(field).group === group);
+  const distinct = (texts) => [...new Set(texts.filter(Boolean))].join("; ");
+  const phases = has("phases") && distinct(rows.map((row) => row.calphad_settings));
+  const engines = known.some(fromEngine) && distinct(rows.map((row) => engineName(row.engine)));
+  const sentences = [
+    engines && `Engine: ${engines}.`,
+    phases && `Phases: ${phases}.`,
+    has("strength") && "Strength, hardness and strain are estimates, not measurements.",
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
 
 function fieldsWithValues(rows, fields = quantities()) {
   return fields.filter((field) => rows.some((row) => isNumber(row[field])));

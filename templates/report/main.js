@@ -1,6 +1,4 @@
-// Puts the page together, and keeps a live one up to date.
-
-const POLL_MS = 5000;
+// Puts the page together.
 
 /** Leaves alone the nodes that are already in place, so that a search box keeps its focus. */
 function drawSections(sections) {
@@ -13,7 +11,12 @@ function drawSections(sections) {
       if (wasOpen) section.querySelector("details").open = true;
     }
     section.hidden = parts.length === 0;
-    return !section.hidden && html("a", { href: `#${id}` }, title);
+    const onclick = (event) => {
+      event.preventDefault();
+      remember({ at: id });
+      section.scrollIntoView();
+    };
+    return !section.hidden && html("a", { href: `#${id}`, onclick }, title);
   });
   fill(byId("contents"), shown);
 }
@@ -24,66 +27,87 @@ class Page {
     this.explorer = new Explorer(study);
     document.addEventListener("click", (event) => this.click(event));
     document.addEventListener("pointerover", (event) => this.point(event));
+    byId("detail").addEventListener("close", () => {
+      if (!byId("detail").open && chosen("show")) remember({ show: "" });
+    });
     matchMedia("(max-width: 699px)").addEventListener("change", () => this.explorer.drawMap());
+    addEventListener("hashchange", () => {
+      readAddress();
+      this.draw(this.data);
+      this.goToAddress();
+    });
+    addEventListener("beforeprint", () => this.preparePrint());
+    addEventListener("afterprint", () => this.endPrint());
   }
 
   draw(data) {
     this.data = data;
     Object.assign(schema, data.schema);
     this.rows = new Map([...data.rows, ...data.other_rows].map((row) => [row.name, row]));
+    choosePhaseColours(data);
     document.title = `${data.status.name} · hteflow`;
     fill(byId("top"), pageHeader(data, this.live));
-    this.explorer.load(data.rows);
+    this.explorer.load(data);
     drawSections([
       ["overview", "Overview", overview(data)],
       ["candidates", "Candidates", [this.explorer.node]],
       ...(data.status.study === "alloys" ? alloySections(data) : pyrochloreSections(data)),
+      ["cost", "Cost", costSection(data)],
       ["methods", "Methods", methodsSection(data)],
     ]);
   }
 
+  /** The section and the candidate that the address names. */
+  goToAddress() {
+    byId(chosen("at"))?.scrollIntoView();
+    if (this.rows.has(chosen("show"))) this.show(chosen("show"));
+    else byId("detail").close();
+  }
+
+  show(name) {
+    const row = this.rows.get(name);
+    const otherName = isRefined(row) ? name.replace(REFINED, "") : name + REFINED;
+    showDetail(row, this.rows.get(otherName), this.data);
+  }
+
   click({ target }) {
     if (target === byId("detail")) target.close();
-    const row = this.rows.get(target.closest("[data-name]")?.dataset.name);
-    if (!row) return;
-    const otherName = isRefined(row) ? row.name.replace(REFINED, "") : row.name + REFINED;
-    showDetail(row, this.data.stories[row.name], this.rows.get(otherName));
+    const name = target.closest("[data-name]")?.dataset.name;
+    if (!this.rows.has(name)) return;
+    remember({ show: name });
+    this.show(name);
   }
 
   point({ target, clientX, clientY }) {
     const tip = byId("tip");
     tip.hidden = !target.dataset?.tip;
     if (tip.hidden) return;
+    // Nothing outside a dialog can lie above it.
+    (target.closest("dialog") ?? document.body).append(tip);
     const row = this.rows.get(target.dataset.name);
     fill(tip, row && [html("strong", {}, formulaLabel(row)), " "], target.dataset.tip);
     tip.style.left = `${Math.max(0, Math.min(clientX + 12, document.body.clientWidth - tip.offsetWidth))}px`;
     tip.style.top = `${clientY - 40}px`;
   }
 
-  /** Why newer data could not be had, or nothing. */
-  async poll() {
-    const response = await fetch(`data${location.search}`, {
-      headers: { "If-None-Match": this.data.stamp },
-    });
-    if (response.status === 200) this.draw(await response.json());
-    return response.status < 400 ? null : response.text();
+  /** Paper has no pages to turn and nothing to unfold. */
+  preparePrint() {
+    this.settingsWereOpen ??= byId("settings").open;
+    byId("settings").open = true;
+    fill(byId("printed"), this.explorer.wholeTable());
   }
 
-  async follow() {
-    for (;;) {
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-      if (document.hidden) continue;
-      const problem = await this.poll().catch(() => "the server does not answer");
-      fill(
-        byId("connection"),
-        problem ? html("span", { class: "problem" }, `not live (${problem.trim()})`) : "live",
-      );
-    }
+  endPrint() {
+    byId("settings").open = this.settingsWereOpen;
+    this.settingsWereOpen = null;
+    fill(byId("printed"));
   }
 }
 
 function start(data, live) {
   const page = new Page(data.status.study, live);
+  readAddress();
   page.draw(data);
-  if (live) page.follow();
+  page.goToAddress();
+  if (live) follow(page);
 }

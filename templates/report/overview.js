@@ -12,7 +12,7 @@ function pageHeader({ status, version, written_at }, live) {
       "p",
       { class: "caption" },
       `${counted(status.candidates, `candidate ${noun}`)} · hteflow ${version} · `,
-      live ? [html("span", { id: "connection" }, "live"), `, last changed ${when}`] : when,
+      live ? `last changed ${when}` : when,
     ),
   ];
 }
@@ -51,44 +51,15 @@ function funnelFigure(data) {
     { key: "waiting", label: "To do", colour: COLOURS.sky },
     { key: "failed", label: "Failed", colour: COLOURS.red },
     { key: "rejected", label: "Rejected", colour: "#d3d7db" },
-  ].filter(({ key }) => key === "passed" || stages.some((step) => step[key] > 0));
-  const steps = [
+  ];
+  const bars = [
     { stage: "candidates", passed: listed },
     ...stages.filter((step) => stageRan(step, data)),
-  ];
-  const legend = parts.map((part) => ({ ...part, shape: "box" }));
-  const canvas = new Canvas({
-    legend,
-    height: 12 + 32 * steps.length,
-    left: 84,
-    right: 20 + 8 * count(listed).length,
+  ].map((step) => ({ ...step, label: stageName(step.stage), text: count(step.passed) }));
+  const caveat = data.status.state === "finished" ? "" : "The campaign is not finished.";
+  return figure("funnel", "Passed at each stage", stackedBars(bars, parts, listed, count), "", {
+    caveat,
   });
-  steps.forEach((step, i) => {
-    const y = canvas.top + 32 * i;
-    let x = canvas.left;
-    for (const { key, label, colour } of parts.filter((part) => step[part.key] > 0)) {
-      const width = Math.max((step[key] / listed) * (canvas.right - canvas.left), 1.5);
-      canvas.add(
-        svg("rect", {
-          x,
-          y,
-          width,
-          height: 24,
-          fill: colour,
-          "data-tip": `${label}: ${count(step[key])}`,
-        }),
-      );
-      x += width;
-    }
-    canvas.add(
-      svgLabel(canvas.left - 8, y + 16.5, stageName(step.stage), { "text-anchor": "end" }),
-      svgLabel(canvas.width - 2, y + 16.5, count(step.passed), {
-        "text-anchor": "end",
-        "font-weight": "bold",
-      }),
-    );
-  });
-  return figure("funnel", "Passed at each stage", canvas);
 }
 
 function duration(seconds) {
@@ -99,8 +70,8 @@ function summaryCard({ status, flagged, sources, refined }) {
   const { spent, forecast, budget } = status.core_hours;
   const done = status.state === "finished";
   const hours = [
-    `${significant(spent)} spent`,
-    !done && `${significant(forecast)} forecast`,
+    `${hoursText(spent)} spent`,
+    !done && `${hoursText(forecast)} forecast`,
     budget && `budget ${budget}`,
   ];
   // The status also counts the second stage, whose alloys are among the finished ones.
@@ -143,8 +114,9 @@ function summaryCard({ status, flagged, sources, refined }) {
   );
 }
 
-function notices({ status, rows }) {
+function notices({ status, rows, notes }) {
   const lines = [
+    ...notes,
     status.pause && `Paused: ${status.pause.message}`,
     status.state !== "finished" && status.notice,
     status.summary?.error && `The last stage failed: ${status.summary.error}`,
@@ -169,11 +141,25 @@ function failuresCard({ failures }) {
   return html("div", { class: "card", id: "failures" }, html("h3", {}, "Failures"), facts(groups));
 }
 
+function runningCard({ running }) {
+  if (running.length === 0) return null;
+  const clock = (since) =>
+    new Date(1000 * since).toLocaleString("en-GB", { dateStyle: "short", timeStyle: "short" });
+  const lines = running.map(({ name, step, since, cores }) => [
+    name,
+    step,
+    clock(since),
+    count(cores),
+  ]);
+  return namedLinesCard("running", "Running", ["Candidate", "Step", "Since", "Cores"], lines);
+}
+
 function overview(data) {
   return [
     notices(data),
     sideBySide(funnelFigure(data), summaryCard(data)),
     failuresCard(data.status),
+    runningCard(data),
   ];
 }
 
@@ -185,7 +171,8 @@ function methodsSection({ methods, settings }) {
     ...methods.references.map((source, i) => `[${i + 1}] ${source}`),
     "",
   ];
-  const onclick = () => download("methods.txt", "text/plain", text.join("\n"));
+  const saveText = () => download("methods.txt", "text/plain", text.join("\n"));
+  const saveBibtex = () => download("references.bib", "application/x-bibtex", methods.bibtex);
   return [
     html(
       "div",
@@ -194,7 +181,8 @@ function methodsSection({ methods, settings }) {
         "div",
         { class: "title" },
         html("h3", {}, "For your paper"),
-        html("button", { class: "save", onclick }, "Save text"),
+        saveButton("save-methods", "Save text", saveText),
+        methods.bibtex && saveButton("save-bibtex", "Save BibTeX", saveBibtex),
       ),
       html("p", { id: "paragraph" }, methods.text),
       html(

@@ -1,5 +1,25 @@
 // The figures of the pyrochlore study.
 
+const SITE_LEVELS = 3;
+
+/** Names each A element above its radius, on the lowest level that has room. */
+function drawSiteNames(canvas, rows) {
+  const ends = range(SITE_LEVELS).map(() => -Infinity);
+  for (const [symbol, radius] of new Map(rows.map((row) => [row.A, row.radius_A_A]))) {
+    const x = canvas.x(radius);
+    const free = ends.findIndex((end) => x - 8 >= end);
+    const level = free < 0 ? ends.indexOf(Math.min(...ends)) : free;
+    ends[level] = x + 8;
+    canvas.line(
+      [canvas.up.low, canvas.up.high].map((y) => [radius, y]),
+      "#000000",
+      { "stroke-opacity": 0.08 },
+    );
+    const attributes = { "text-anchor": "middle", "font-size": 11, "data-site": symbol };
+    canvas.add(svgLabel(x, canvas.top - 4 - 11 * level, symbol, attributes));
+  }
+}
+
 function radiusFigure(rows, field, title) {
   const sites = [...new Set(rows.map((row) => row.B))];
   const known = rows
@@ -26,7 +46,10 @@ function radiusFigure(rows, field, title) {
     ],
     xLabel: axisLabel("radius_A_A"),
     yLabel: axisLabel(field, ""),
+    headroom: 11 * SITE_LEVELS - 4,
   });
+  if (!canvas) return null;
+  drawSiteNames(canvas, known);
   for (const { points, colour } of series.filter((one) => one.points.length > 0)) {
     canvas.line(
       points.map(({ x, y }) => [x, y]),
@@ -42,7 +65,12 @@ function radiusFigure(rows, field, title) {
           colour,
         );
   }
-  return figure(`radius-${field}`, title, canvas);
+  const hasBars = series.some(({ points }) => points.some(({ error }) => error > 0));
+  const spread = hasBars
+    ? "Bars are standard errors over cells; a point without one rests on a single cell."
+    : "No error bar is given: that needs several cells for a compound.";
+  const caveat = `Per formula unit A_{2}B_{2}O_{7}. ${sourcesOf(known, [field])}`;
+  return figure(`radius-${field}`, title, canvas, spread, { caveat });
 }
 
 /** A bar for each subset, beside dots for the features in it. */
@@ -64,12 +92,7 @@ function subsetsCanvas({ subsets }) {
   const across = scaleFor([0, ...subsets.map((s) => 1.05 * (s.rmse + s.rmse_error))], {
     margin: 0,
   });
-  canvas.axes(
-    across,
-    "RMSE of held-out *T*_{c} (K)",
-    { ...scaleOfLabels(subsets), ticks: [] },
-    "",
-  );
+  canvas.axes(across, "RMSE of held-out *T*_{c} (K)", { ...scaleOfLabels(subsets), ticks: [] }, "");
   const column = (f) => 18 + 24 * f;
   subsets.forEach((subset, i) => {
     const place = subsets.length - 1 - i;
@@ -180,32 +203,36 @@ function contourCanvas({ x, y, x_values, y_values, z, points }) {
   return canvas;
 }
 
-function searchFigures({ family, search, ...score }) {
+function searchFigures({ family, search, ...score }, rows) {
   if (!search) return null;
-  const chosen = search.chosen.map((name) => quantity(name).symbol).join(", ");
+  const caption = `Kernel ridge regression on ${search.rows} measured compounds, over ${search.protocol}.`;
+  const saved = { caveat: `${caption} ${sourcesOf(rows, ["E_disorder_eV"])}` };
+  const features = search.chosen.map((name) => quantity(name).symbol).join(", ");
   const cards = sideBySide(
     figure(
       `search-${family}`,
       "Feature search",
       subsetsCanvas(search),
       "Every subset, best first. The chosen one is the smallest within the error bar of the best.",
+      saved,
     ),
     figure(
       `parity-${family}`,
       "Held-out predictions",
-      heldOutPanel("Tc_K", score, search.parity, "Measured", 380),
-      `From ${chosen}. Errors are means over the splits that also chose these features, and so
+      heldOutPanel("Tc_K", score, search.parity, "Measured:", 380),
+      `From ${features}. Errors are means over the splits that also chose these features, and so
        are optimistic.`,
+      saved,
     ),
     figure(
       `contour-${family}`,
       "*T*_{c} over the best pair",
       contourCanvas(search.contour),
       "Circles are measurements, on the same colours. Far from them the map is extrapolation.",
+      saved,
     ),
   );
   const title = family === "all" ? "All compounds" : `B = ${family}`;
-  const caption = `Kernel ridge regression on ${search.rows} measured compounds, over ${search.protocol}.`;
   return html(
     "div",
     { class: "group" },
@@ -222,13 +249,13 @@ function pyrochloreSections({ rows, models }) {
       .filter((field) => quantity(field).unit === "eV/f.u.")
       .map((field) => radiusFigure(rows, field, quantity(field).name)),
   );
-  const caption = `Per formula unit A_{2}B_{2}O_{7}, with standard errors over cells. ${engineName(rows[0]?.engine)}.`;
+  const caption = `Per formula unit A_{2}B_{2}O_{7}. ${sourcesOf(rows, ["E_disorder_eV"])}`;
   return [
     [
       "energies",
       "Energies",
       energies ? [html("p", { class: "caption" }, richLabel(caption)), energies] : [],
     ],
-    ["models", "Models", models.map(searchFigures)],
+    ["models", "Models", models.map((model) => searchFigures(model, rows))],
   ];
 }

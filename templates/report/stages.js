@@ -4,7 +4,7 @@
 const meanText = (field, value) => fixed(value, quantity(field).decimals + 1);
 const differenceText = (field, value) => meanText(field, value).replace(/^(?=[0.]*[1-9])/, "+");
 
-function stagesFigure({ field, points, mean_difference }, engines) {
+function stagesFigure({ field, points, mean_difference }, engines, caveat) {
   const names = engines[0] === engines[1] ? ["First stage", "Second stage"] : engines;
   const canvas = parityPanel(
     points.map(({ formula, first, second }) => ({ x: first, y: second, name: formula })),
@@ -13,7 +13,9 @@ function stagesFigure({ field, points, mean_difference }, engines) {
     [`Mean difference ${withUnit(field, differenceText(field, mean_difference))}`],
     COLUMN.width,
   );
-  return figure(`stages-${field}`, quantity(field).name, canvas, "The dashed line is equality.");
+  return figure(`stages-${field}`, quantity(field).name, canvas, "The dashed line is equality.", {
+    caveat,
+  });
 }
 
 function differencesTable(compared) {
@@ -51,25 +53,65 @@ function differencesTable(compared) {
 function stagesSection({ analysis: { stages: compared }, settings }) {
   if (compared.length === 0) return [];
   const engines = ["elastic.engine", "refine.engine"].map((key) => engineName(settings[key]));
+  const caption = `First: ${engines[0]}. Second: ${engines[1]}. Flagged and predicted values take no
+    part. A difference includes that between the stages' cells, and since the first stage chose these
+    alloys, it need not hold for the others.`;
   const plot = html("div", {});
-  const draw = (wanted) => {
-    const chosen = compared.find(({ field }) => field === wanted) ?? compared[0];
-    fill(plot, stagesFigure(chosen, engines));
-    return chosen.field;
+  const draw = () => {
+    const wanted = chosen("compared") || "E_GPa";
+    const shown = compared.find(({ field }) => field === wanted) ?? compared[0];
+    fill(plot, stagesFigure(shown, engines, caption));
+    return shown.field;
   };
-  // A live page keeps the reader's choice.
-  const shown = draw(byId("compared")?.value ?? "E_GPa");
+  const choose = (field) => {
+    remember({ compared: field });
+    draw();
+  };
   const choices = compared.map(({ field }) => [field, plainLabel(axisLabel(field))]);
   const controls = html(
     "div",
     { class: "controls" },
-    menu("compared", "Property", choices, shown, draw),
+    menu("compared", "Property", choices, draw(), choose),
   );
-  const caption = `First: ${engines[0]}. Second: ${engines[1]}. Flagged and predicted values take no
-    part. A difference includes that between the stages' cells, and since the first stage chose these
-    alloys, it need not hold for the others.`;
   return [
     html("p", { class: "caption" }, caption),
     sideBySide(html("div", { class: "card" }, controls, plot), differencesTable(compared)),
   ];
+}
+
+/** One alloy's values that differ between its two rows. */
+function bothStagesCard(first, second) {
+  const rows = [first, second];
+  // Each engine has its own zero of energy.
+  const differs = (field) =>
+    rows.every((row) => isNumber(row[field])) &&
+    first[field] !== second[field] &&
+    (field !== "energy_eV_per_atom" || first.engine === second.engine);
+  const number = (tag, text, kind = "") => html(tag, { class: `number ${kind}` }, text);
+  const lines = quantities()
+    .filter(differs)
+    .map((field) =>
+      html(
+        "tr",
+        { "data-field": field },
+        html("td", { title: quantity(field).name }, richLabel(axisLabel(field, ""))),
+        rows.map((row) => number("td", valueText(field, row[field]), valueKind(row, field))),
+        number("td", differenceText(field, second[field] - first[field])),
+      ),
+    );
+  if (lines.length === 0) return null;
+  const headings = ["First", "Second", "Difference"].map((text) => number("th", text));
+  const head = html("thead", {}, html("tr", {}, html("th", {}, "Property"), headings));
+  const engines = `First: ${engineName(first.engine)}. Second: ${engineName(second.engine)}.`;
+  return html(
+    "div",
+    { class: "card" },
+    html("h3", {}, "Both stages"),
+    html(
+      "div",
+      { class: "scroll" },
+      html("table", { id: "both-stages" }, head, html("tbody", {}, lines)),
+    ),
+    html("p", { class: "caption" }, engines),
+  );
 }

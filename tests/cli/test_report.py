@@ -10,65 +10,17 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from browser import chromium
-from product import dataset, outside_data, records, run, status_of, submit
-from vasp_standin import vasp_section
+from product import dataset, outside_data, records, run, status_of, submit, wait_until
+from report_page import ALLOYS, DATA, IN_ONE_PROCESS, data_of, figures, listed, marks, report, visit
+from vasp_standin import STANDIN, vasp_section
 
-ALLOYS = "candidates: {elements: [Cr, Hf, Mo, Nb, Re, Ta, W], prototypes: [AB, A3B, ABC]}\n"
+pytestmark = IN_ONE_PROCESS
 MARKUP = "<img src=x onerror=document.title='run'><!--<script>{{nonce}}&amp;"
-DATA = re.compile(r'(?<=type="application/json">).*?(?=</script>)', re.S)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("browser")) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def alloys(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report") / "alloys"
-    submit(folder, ALLOYS)
-    return folder
-
-
-def report(folder, *args):
-    file = folder.parent / "report.html"
-    run("report", folder, "-o", file, *args)
-    return file
-
-
-def data_of(file):
-    return json.loads(DATA.search(file.read_text())[0])
-
-
-def visit(browser, file, width=1280):
-    """Every page must be silent, offline and no wider than its window."""
-    browser.open(file.as_uri(), width)
-    assert browser.messages() == []
-    assert browser.requests() == [file.as_uri()]
-    assert browser.value("document.documentElement.scrollWidth") <= width
-    assert not re.search("NaN|undefined|Infinity|null", browser.each("main", "node.innerHTML")[0])
-
-
-def figures(browser):
-    return set(browser.each("figure", "node.dataset.figure"))
-
-
-def listed(browser):
-    return browser.each("#rows tbody tr", "node.dataset.name")
-
-
-def marks(browser, figure):
-    """The place of each point of a figure, by candidate."""
-    place = "[node.dataset.name, node.getPointAtLength(0).x, node.getPointAtLength(0).y]"
-    found = browser.each(f"[data-figure={figure}] path[data-name]", place)
-    return {name: (x, y) for name, x, y in found}
 
 
 @pytest.mark.parametrize("width", [1280, 400])
-def test_a_finished_campaign_has_every_figure(browser, alloys, width):
-    visit(browser, report(alloys), width)
+def test_a_finished_campaign_has_every_figure(browser, alloys, alloys_page, width):
+    visit(browser, alloys_page, width)
     assert figures(browser) >= {
         *("funnel", "property-map", "transition", "rules", "pca", "pearson"),
         *("mixtures-Tm_K", "mixtures-E_GPa", "parity-C11_GPa", "parity-C12_GPa", "parity-C44_GPa"),
@@ -81,8 +33,8 @@ def test_a_finished_campaign_has_every_figure(browser, alloys, width):
     assert "Built-in potential, not DFT" in browser.each("#map text")
 
 
-def test_sorting_and_paging(browser, alloys):
-    visit(browser, report(alloys))
+def test_sorting_and_paging(browser, alloys, alloys_page):
+    visit(browser, alloys_page)
     rows = [row for row in dataset(alloys).values() if row["E_GPa"] is not None]
     rising = [row["name"] for row in sorted(rows, key=lambda row: row["E_GPa"])]
     browser.click("#sort-E_GPa")
@@ -95,31 +47,8 @@ def test_sorting_and_paging(browser, alloys):
     assert listed(browser) == sorted(dataset(alloys, "--all"))[:15]
 
 
-def test_filtering(browser, alloys):
-    visit(browser, report(alloys))
-    rows = dataset(alloys, "--all")
-    for query, holds in {
-        "W Mo -Re": lambda row: re.fullmatch("(?!.*Re).*Mo.*W.*", row["name"]),
-        "W3Ta": lambda row: row["name"] == "TaW3",
-        "e > 300 density<=15": lambda row: (row["E_GPa"] or 0) > 300 and row["density_g_cm3"] <= 15,
-        "dH<-9": lambda row: row["dH_kJ_mol"] < -9,
-        "delta": lambda row: "delta" in row["rejected_by"],
-        "A3B Nb": lambda row: row["prototype"] == "A3B" and "Nb" in row["name"],
-    }.items():
-        browser.type("#search", query)
-        expected = {name for name, row in rows.items() if holds(row)}
-        assert expected and browser.each("#tally") == [f"{len(expected)} of {len(rows)}"], query
-        assert set(listed(browser)) | set(marks(browser, "property-map")) <= expected
-    browser.type("#search", "stiffness>3")
-    assert "No column" in browser.each("#tally")[0] and listed(browser) == []
-    browser.type("#search", "")
-    browser.click("#state [value=rejected]")
-    assert browser.each("#tally") == [f"{status_of(alloys)['rejected']} of {len(rows)}"]
-    assert browser.messages() == []
-
-
-def test_points_lie_where_the_axes_say(browser, alloys):
-    visit(browser, report(alloys))
+def test_points_lie_where_the_axes_say(browser, alloys, alloys_page):
+    visit(browser, alloys_page)
     browser.click("#map-x [value=B_GPa]")
     browser.click("#map-y [value=Hv_GPa]")
     rows, points = dataset(alloys), marks(browser, "property-map")
@@ -136,9 +65,11 @@ def test_points_lie_where_the_axes_say(browser, alloys):
     assert statistics.correlation(hardness, [y for _, y in points.values()]) < -0.999
 
 
-def test_the_heat_map_agrees_with_the_dataset(browser, alloys):
-    visit(browser, report(alloys))
-    rows = [row for row in dataset(alloys).values() if set(row["flags"]) <= {"estimated"}]
+def test_the_heat_map_agrees_with_the_dataset(browser, alloys, alloys_page):
+    visit(browser, alloys_page)
+    flags = data_of(alloys_page)["schema"]["flags"]
+    spoiling = {name for name, flag in flags.items() if "B_GPa" in flag["spoils"]}
+    rows = [row for row in dataset(alloys).values() if not spoiling & set(row["flags"])]
     columns = ([row[field] for row in rows] for field in ("volume_A3_per_atom", "B_GPa"))
     cells = browser.each("[data-figure=pearson] rect + text[fill]")
     assert len(cells) == 12 * 12
@@ -146,8 +77,8 @@ def test_the_heat_map_agrees_with_the_dataset(browser, alloys):
     assert shown == pytest.approx(statistics.correlation(*columns), abs=0.005)
 
 
-def test_the_detail_view(browser, alloys):
-    visit(browser, report(alloys))
+def test_the_detail_view(browser, alloys, alloys_page):
+    visit(browser, alloys_page)
     row = dataset(alloys)["HfNb"]
     browser.type("#search", "HfNb")
     browser.click("#rows [data-name=HfNb] button")
@@ -164,16 +95,17 @@ def test_the_detail_view(browser, alloys):
     assert browser.messages() == []
 
 
-def test_a_saved_figure_stands_alone(browser, alloys):
-    visit(browser, report(alloys))
-    browser.click("[data-figure=transition] .save")
-    figure = ElementTree.fromstring(browser.downloaded("transition.svg"))
+def test_a_saved_figure_stands_alone(browser, alloys, alloys_page):
+    visit(browser, alloys_page)
+    figure = ElementTree.fromstring(
+        browser.save("[data-figure=transition] .save", "transition.svg")
+    )
     assert (figure.tag, figure.get("width")) == ("{http://www.w3.org/2000/svg}svg", "86.0mm")
     assert "Melting temperature Tm (K)" in "".join(figure.itertext())
     single = [row for row in dataset(alloys).values() if row["lowest_single_bcc_K"]]
     assert len(figure.findall(".//*[@data-name]")) == len(single)
-    browser.click("#methods .save")
-    assert "[1] Guo and Liu" in browser.downloaded("methods.txt")
+    first = browser.each("#references li")[0]
+    assert f"[1] {first}" in browser.save("#save-methods", "methods.txt")
     assert browser.messages() == []
 
 
@@ -353,11 +285,13 @@ def test_an_alloy_with_two_rows_counts_once(browser, refined):
     assert len(analysis["pca"]["points"]) == 6
     assert sum(order["candidates"] for order in analysis["rules"]) == 6
     (moduli,) = (one["points"] for one in analysis["mixtures"] if one["field"] == "E_GPa")
-    assert {point["formula"]: point["simulated"] for point in moduli} == {
-        name: row["E_GPa"] for name, row in first.items()
-    }
+    assert {point["formula"]: point["simulated"] for point in moduli} == pytest.approx(
+        {name: row["E_GPa"] for name, row in first.items()}, abs=1e-4
+    )
     browser.click("#rows [data-name='MoW@refine'] button")
     assert "DFT (VASP)" in browser.each("#detail")[0]
+    shown = [float(text) for text in browser.each("#both-stages [data-field=B_GPa] .number")[:2]]
+    assert shown == [round(stage["MoW"]["B_GPa"]) for stage in both_stages(refined)]
     browser.click("#other-stage")
     assert browser.each("#detail h2") == ["MoW"] and "not DFT" in browser.each("#detail")[0]
 
@@ -402,6 +336,37 @@ def test_a_failed_second_stage_leaves_the_first(browser, tmp_path):
     assert "second stage failed for 1 alloy" in text and "calculation failed" not in text
     browser.click("#failures .name")
     assert browser.each("#story") != []
+    assert len(browser.each("#costliest .name")) == 1
+
+
+def test_status_and_the_page_name_the_step_of_each_running_alloy(browser, tmp_path):
+    """The program waits at its second run, which the job has found by itself."""
+    program = tmp_path / "program.sh"
+    program.write_text(
+        f"mkdir {tmp_path}/first && exec {STANDIN}\npwd > {tmp_path}/waiting\nexec sleep 300\n"
+    )
+    workflow = "candidates: {formulas: [MoNb]}\ncalphad: {engine: none}\nsqs: {atoms: 2}\n"
+    vasp = vasp_section(tmp_path, command=["sh", str(program)])
+    (tmp_path / "w.yaml").write_text(workflow + "elastic: {engine: vasp}\n" + vasp)
+    run("submit", tmp_path / "w.yaml", "--dir", tmp_path / "c")
+    try:
+        waiting = tmp_path / "waiting"
+        folder = wait_until(lambda: waiting.exists() and waiting.read_text()).strip()
+        (running,) = wait_until(lambda: status_of(tmp_path / "c")["running"])
+        assert running["name"] == "MoNb" and folder.endswith("-" + running["step"])
+        assert running["since"] == pytest.approx(waiting.stat().st_mtime, abs=30)
+        assert re.search(f"^MoNb +{running['step']} ", run("status", tmp_path / "c").stdout, re.M)
+        visit(browser, report(tmp_path / "c"))
+        assert browser.each("#running td")[:2] == ["MoNb", running["step"]]
+    finally:
+        run("cancel", tmp_path / "c")
+    assert status_of(tmp_path / "c")["running"] == []
+    (lost,) = (
+        work["failed"]
+        for work in data_of(report(tmp_path / "c"))["spending"]["kinds"]
+        if work["kind"] == "vasp.run"
+    )
+    assert lost > 0
 
 
 def test_markup_in_a_name_or_a_log_stays_text(browser, tmp_path):

@@ -4,14 +4,18 @@ import contextlib
 import http.client
 import json
 import shutil
+import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from browser import chromium
 from product import BINARY, run, submit, wait_until
+from report_page import IN_ONE_PROCESS
+
+pytestmark = IN_ONE_PROCESS
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +26,9 @@ def finished(tmp_path_factory):
 
 
 class Server:
-    def __init__(self, announced):
+    def __init__(self, process):
+        self.process = process
+        announced = json.loads(process.stdout.readline())
         self.url, self.port = announced["url"], announced["port"]
         self.query = f"?{urlsplit(self.url).query}"
 
@@ -41,7 +47,7 @@ def serving(folder, *args):
     command = [BINARY, "serve", folder, "--json", *args]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield Server(json.loads(process.stdout.readline()))
+            yield Server(process)
         finally:
             process.terminate()
     assert process.returncode == 0
@@ -113,19 +119,46 @@ def test_mistakes_are_named(finished, server, tmp_path):
     run("serve", tmp_path, status=2)
 
 
-def test_the_page_follows_the_campaign_and_keeps_the_readers_place(finished, tmp_path):
+def test_the_page_follows_the_campaign_and_keeps_the_readers_place(
+    browser, firefox_browser, finished, tmp_path
+):
+    """Both browsers watch at once, since most of this is waiting."""
     folder = shutil.copytree(finished, tmp_path / "campaign")
-    with chromium(tmp_path) as browser:
-        with serving(folder) as live:
-            browser.open(live.url)
-            browser.type("#search", "Mo")
-            assert browser.each("#tally") == ["2 of 2"]
-            run("resume", folder, "--wait", "--set", "candidates.formulas=[MoNb,MoTa,MoW,TaW]")
-            wait_until(lambda: browser.each("#rows .badge") == ["finished"] * 3)
-            assert browser.each("#tally") == ["3 of 4"]
-            assert browser.value("document.activeElement.id") == "search"
-            assert browser.messages() == []
-            assert {urlsplit(url).port for url in browser.requests()} == {live.port}
+    browsers = (browser, firefox_browser)
 
-            folder.rename(tmp_path / "moved")
-            wait_until(lambda: "not live" in browser.each("#connection")[0])
+    def wait_for(selector, test):
+        for one in browsers:
+            wait_until(lambda one=one: time.sleep(0.4) or test(one.each(selector)))
+
+    with serving(folder) as live:
+        for one in browsers:
+            one.open(live.url)
+            one.type("#search", "Mo")
+            assert one.each("#tally") == ["2 of 2"]
+        run("resume", folder, "--wait", "--set", "candidates.formulas=[MoNb,MoTa,MoW,TaW]")
+        wait_for("#rows .badge", lambda states: states == ["finished"] * 3)
+        for one in browsers:
+            assert one.each("#tally") == ["3 of 4"]
+            assert one.value("document.activeElement.id") == "search"
+            one.value("document.activeElement.blur()")
+            one.each("#rows [data-name=MoTa]", "getSelection().selectAllChildren(node)")
+        selected = "getSelection().getRangeAt(0).toString()"
+        before = browser.value(selected)
+        run("resume", folder, "--wait", "--add", "MoV")
+        wait_for("#rows .badge", lambda states: states == ["finished"] * 4)
+        for one in browsers:
+            assert one.value(selected) == before and before.startswith("MoTa")
+            assert one.messages() == []
+        assert {urlsplit(url).port for url in browser.requests()} == {live.port}
+
+        live.process.send_signal(signal.SIGSTOP)
+        try:
+            wait_for("#connection", lambda said: said == ["not live: the server does not answer"])
+        finally:
+            live.process.send_signal(signal.SIGCONT)
+        folder.rename(tmp_path / "moved")
+        wait_for("#connection", lambda said: "not live" in said[0] and "answer" not in said[0])
+        for one in browsers:
+            one.value("scrollTo(0, document.body.scrollHeight)")
+            assert 0 <= one.each("#connection", "node.getBoundingClientRect().top")[0] < 80
+            one.open("about:blank")

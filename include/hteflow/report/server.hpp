@@ -10,7 +10,7 @@ namespace hteflow::report {
 struct ServerOptions {
   int port = 0;       ///< on 127.0.0.1; 0 takes any that is free
   std::string token;  ///< every request must carry it, unless it is empty
-  int max_rows = kDefaultPageRows;
+  PageLimits limits;
 };
 
 /// Serves a campaign's live page until SIGINT or SIGTERM. `listening` is told the port first.

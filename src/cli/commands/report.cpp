@@ -12,7 +12,9 @@ class Report : public Subcommand {
   void declare(Arguments& arguments) override {
     arguments.required("DIR", &folder_, "The campaign's folder");
     arguments.optional("-o,--output", &file_, "The HTML file; if unset, DIR/report.html");
-    arguments.optional("--max-rows", &max_rows_, "A larger campaign is shown by a sample");
+    arguments.optional("--max-rows", &limits_.rows, "A larger campaign is shown by a sample");
+    arguments.optional("--scheil-paths", &limits_.scheil_paths,
+                       "With calphad.scheil: how many of the best alloys get their path drawn");
   }
 
   int run(Output& output) override {
@@ -20,7 +22,7 @@ class Report : public Subcommand {
     const fs::path file = file_.empty() ? reader.folder() / "report.html" : fs::path(file_);
     if (fs::exists(file) && !to_lower(file.extension().string()).starts_with(".htm"))
       throw InputError(Location{file.string()}, "a report replaces only an .html file");
-    const Json data = report::page_data(reader, max_rows_);
+    const Json data = report::page_data(reader, limits_);
     const std::string page = report::page_html(data, false);
     write_file(file, page);
     const std::size_t candidates = data["status"]["candidates"];
@@ -41,7 +43,7 @@ class Report : public Subcommand {
  private:
   std::string folder_;
   std::string file_;
-  int max_rows_ = report::kDefaultPageRows;
+  report::PageLimits limits_;
 };
 
 const Registered<Report> kReport("report", Group::results,

@@ -16,7 +16,10 @@ class Serve : public Subcommand {
     arguments.required("DIR", &folder_, "The campaign's folder");
     arguments.optional("--port", &options_.port, "On 127.0.0.1; 0 takes any that is free");
     arguments.optional("--no-token", &no_token_, "Let every user of this machine see the page");
-    arguments.optional("--max-rows", &options_.max_rows, "A larger campaign is shown by a sample");
+    arguments.optional("--max-rows", &options_.limits.rows,
+                       "A larger campaign is shown by a sample");
+    arguments.optional("--scheil-paths", &options_.limits.scheil_paths,
+                       "With calphad.scheil: how many of the best alloys get their path drawn");
   }
 
   int run(Output& output) override {
