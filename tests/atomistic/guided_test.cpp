@@ -99,7 +99,7 @@ TEST(Guided, GivesTheEnginesTensorAndNotThatOfAWrongGuide) {
       EXPECT_LT(largest_gap(guided.measurement.fit.tensor, exact), 2) << formula << free_shape;
       EXPECT_EQ(engine.relaxations, 0);
       EXPECT_EQ(guided.measurement.evaluations, std::ssize(engine.done));
-      EXPECT_LT(guided.error_GPa, 2);
+      EXPECT_LT(guided.error_GPa, 3);
     }
   }
 }

@@ -10,7 +10,7 @@ import pytest
 from audit import query
 from product import ROOT, dataset, records, run, submit
 
-ALLOYS = ["MoNb", "MoNbTaW", "CrMoNbTi", "NbTiZr", "NbTi", "Ti3Zr"]
+ALLOYS = ["MoNb", "MoNbTaW", "CrMoNbTi", "NbTiZr", "NbTi", "TiZr3"]
 WORKFLOW = f"""
 candidates: {{formulas: [{", ".join(ALLOYS)}]}}
 screening: {{reject: false}}

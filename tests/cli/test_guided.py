@@ -138,7 +138,7 @@ def test_a_dry_run_writes_the_first_point_and_forecasts_less(tmp_path):
     ("cell", "agrees"),
     [
         pytest.param("NbTaTi 36", True, id="soft shape"),
-        pytest.param("V2WZr 32", True, id="jump under an opposite strain"),
+        pytest.param("CrTaVZr 24", True, id="opposite strains"),
         pytest.param("CrHfV 36", False, id="another minimum"),
     ],
 )

@@ -88,7 +88,11 @@ def alloy_model(alloys, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def published():
-    """The 370 alloys with their folds; the sheet's eight descriptors become d0 to d7."""
+    """The 370 alloys with their folds; the sheet's eight descriptors become d0 to d7.
+
+    Its constants are partly in rotated axes, so a score on them compares learners, and is no error
+    of a cubic constant. See docs/learning.md.
+    """
     sheet = pd.read_csv(outside_data("datasets/bhandari2022_elastic.csv"), header=1)
     sheet.columns = ["name", *(f"d{i}" for i in range(8)), *CONSTANTS]
     return sheet.join(pd.read_csv(outside_data("datasets/bhandari2022_folds.csv")))
@@ -131,6 +135,17 @@ def test_auto_beats_the_papers_boosting(published, tmp_path):
         assert 0.85 <= score["coverage_90"] <= 0.95
         assert score["rom_mae"] == pytest.approx(mixtures, abs=0.05)
     assert scores[0]["outliers"][0]["formula"] == "NbTaZr2"
+
+
+def test_the_invariants_are_learnt_without_the_label_of_the_cell(published, tmp_path):
+    """B and Voigt's G hardly depend on the axes. The rule of mixtures misses them by 11 and 16."""
+    c11, c12, c44 = (published[name] for name in CONSTANTS)
+    table = published[["formula", "fold_random"]].assign(
+        bulk=(c11 + 2 * c12) / 3, shear=(c11 - c12 + 3 * c44) / 5
+    )
+    options = ["--target", "bulk,shear", "--model", "gp", "--fold-column", "fold_random"]
+    for score in records("train", saved(table, tmp_path / "t.csv"), *options):
+        assert score["mae"] < 0.95 * score["linear_mae"]
 
 
 def test_published_tables_load_as_found():

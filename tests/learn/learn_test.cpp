@@ -343,7 +343,8 @@ TEST(Active, KeepsToItsBudget) {
 }
 
 /// The cost proxy is the cube of the cell's atoms. Three repeats of ten folds, as for the 10.98 GPa
-/// that boosting on the paper's descriptors reaches with all 333 alloys of each pool.
+/// that boosting on the paper's descriptors reaches with all 333 alloys of each pool. The table is
+/// partly in rotated axes, so this compares two learners, and is no error of cubic constants.
 TEST(Active, MatchesBoostingWithAFifthOfThePublishedAlloys) {
   REQUIRE_OUTSIDE_DATA();
   std::vector<Json> rows = read_rows(test::outside_data("datasets/bhandari2022_elastic.csv"),

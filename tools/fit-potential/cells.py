@@ -30,6 +30,8 @@ def element_column(name: str) -> np.ndarray:
 A_DFT = element_column("bcc_a_dft_A")
 C_DFT = np.column_stack([element_column(f"bcc_C{ij}_dft_GPa") for ij in (11, 12, 44)])
 VEC = element_column("vec")
+SIZE = (A_DFT - 3.23) / 0.25
+PERIOD = np.array([0, 2, 1, 1, 2, 2, 0, 0, 2, 1]) - 1.0
 
 
 class Cell(NamedTuple):
@@ -114,6 +116,10 @@ def alloy_cell(x: np.ndarray, shape: Shape, rng: np.random.Generator, swaps: int
             else:
                 species[[i, j]] = species[[j, i]]
     return Cell(species, vectors * (x @ A_DFT), positions)
+
+
+def pure_cell(x: np.ndarray) -> Cell:
+    return alloy_cell(x, primitive(1, 1, 1), np.random.default_rng(0), swaps=0)
 
 
 def disturbed(

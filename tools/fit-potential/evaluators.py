@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from cells import A_DFT, ELEMENTS, ROOT, VEC, Cell
+from cells import A_DFT, ELEMENTS, PERIOD, ROOT, SIZE, VEC, Cell
 
 BINARY = Path(os.environ.get("HTEFLOW_BUILD", ROOT / "build")) / "hteflow"
 SERVER = BINARY.with_name("serve_potential")
@@ -18,9 +18,6 @@ GATES = ["nu", "nu^2", "nu^3", "v*nu", "t", "t*nu"]
 KNOTS, DESCRIPTORS = 14, 403
 PAIR_COLUMNS = len(PAIRS) * KNOTS
 COLUMNS = PAIR_COLUMNS + (len(ELEMENTS) + len(GATES)) * DESCRIPTORS
-
-SIZE = (A_DFT - 3.23) / 0.25
-PERIOD = np.array([0, 2, 1, 1, 2, 2, 0, 0, 2, 1]) - 1.0
 
 NOTHING, IONS, VOLUME = range(3)  # what a relaxation may move
 
