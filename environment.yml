@@ -15,5 +15,6 @@ dependencies:
   - libcurl
   - libsqlite
   - nlohmann_json
+  - openssl
   - yaml-cpp
   - zlib

@@ -6,7 +6,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/hteflow
 
 build_packages=(g++ cmake ninja-build libboost-filesystem-dev libboost-iostreams-dev
   libyaml-cpp-dev libsqlite3-dev libfmt-dev libcurl4-openssl-dev libcli11-dev libeigen3-dev
-  nlohmann-json3-dev zlib1g-dev libbz2-dev liblzma-dev)
+  nlohmann-json3-dev zlib1g-dev libbz2-dev liblzma-dev libssl-dev)
 toolchain=() # CMake options
 
 say() { echo "$*" >&2; }

@@ -20,6 +20,7 @@ foreach(module base chem crystal calphad strength learn elastic atomistic codes 
     gtest_discover_tests(test_${module} DISCOVERY_MODE PRE_TEST)
   endif()
 endforeach()
+target_link_libraries(test_atomistic PRIVATE elastic)
 
 # A queue and a clock in the place of SLURM, for the campaign's tests and for bench/cluster.
 add_library(simulated_cluster STATIC simulation/cluster.cpp)

@@ -27,7 +27,7 @@ constexpr double kValence = 12;  // about that of the recommended potentials
 double point_core_seconds(const crystal::Structure& cell) {
   const int atoms = cell.size();
   return codes::estimate_core_seconds(
-      codes::Job::point,
+      codes::RunKind::point,
       {.atoms = atoms,
        .electrons = kValence * atoms,
        .mesh_points = static_cast<double>(codes::mesh_for(cell, kKpointsTimesAtoms).size()),

@@ -19,11 +19,11 @@ constexpr atomistic::Convergence kAsDft{.force_eV_A = 0.005, .stress_GPa = 0.1};
 constexpr atomistic::Convergence kTight{.force_eV_A = 5e-4, .stress_GPa = 5e-3};
 
 /// Like a DFT program, it carries nothing over from one run to the next.
-class ColdRelaxer final : public elastic::Relaxer {
+class ColdRelaxer final : public crystal::Relaxer {
  public:
   explicit ColdRelaxer(const atomistic::Potential& potential) : potential_(&potential) {}
 
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
     return atomistic::PotentialRelaxer(*potential_, kAsDft).relax(request);
   }
 
@@ -34,18 +34,18 @@ class ColdRelaxer final : public elastic::Relaxer {
 /// Two relaxations of the cell, then four sizes of each of the six strains.
 elastic::Measurement measure_as_atomate2(const crystal::Structure& ideal, ColdRelaxer& relaxer) {
   int evaluations = 0;
-  const auto relax = [&](const crystal::Structure& start, elastic::Freedom free) {
-    const elastic::Relaxed relaxed = *relaxer.relax({"atomate2", start, free});
+  const auto relax = [&](const crystal::Structure& start, crystal::Freedom free) {
+    const crystal::Relaxed relaxed = *relaxer.relax({"atomate2", start, free});
     evaluations += relaxed.evaluations;
     return relaxed.frame;
   };
   const crystal::Frame reference =
-      relax(relax(ideal, elastic::Freedom::cell).structure, elastic::Freedom::cell);
+      relax(relax(ideal, crystal::Freedom::cell).structure, crystal::Freedom::cell);
   std::vector<crystal::Frame> strained;
   for (int direction = 0; direction < 6; ++direction) {
     for (const double size : {-0.01, -0.005, 0.005, 0.01}) {
       const Eigen::Matrix3d f = elastic::stretch(size * crystal::Voigt::Unit(direction));
-      strained.push_back(relax(reference.structure.deformed(f), elastic::Freedom::ions));
+      strained.push_back(relax(reference.structure.deformed(f), crystal::Freedom::ions));
     }
   }
   elastic::Measurement measurement =

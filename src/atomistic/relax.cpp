@@ -14,8 +14,8 @@
 namespace hteflow::atomistic {
 namespace {
 
+using crystal::Freedom;
 using Eigen::VectorXd;
-using elastic::Freedom;
 
 constexpr double kLongestMoveA = 0.2;
 constexpr double kLargestStrainStep = 0.03;
@@ -114,7 +114,7 @@ class Landscape {
     double stress_GPa = 0;  ///< the largest component that is free
   };
 
-  Landscape(const elastic::Request& request, Evaluator& evaluator)
+  Landscape(const crystal::Request& request, Evaluator& evaluator)
       : start_(&request.start), evaluator_(&evaluator), strains_(free_strains(request.free)) {}
 
   int ions() const { return 3 * start_->size(); }
@@ -183,7 +183,7 @@ PotentialRelaxer::PotentialRelaxer(const Potential& potential, Convergence conve
 
 PotentialRelaxer::~PotentialRelaxer() = default;
 
-std::optional<elastic::Relaxed> PotentialRelaxer::relax(const elastic::Request& request) {
+std::optional<crystal::Relaxed> PotentialRelaxer::relax(const crystal::Request& request) {
   const std::vector<std::string>& symbols = request.start.symbols;
   if (!memory_ || memory_->symbols != symbols)
     memory_ = std::make_unique<Memory>(Memory{symbols, potential_->evaluator(symbols)});
@@ -212,7 +212,7 @@ std::optional<elastic::Relaxed> PotentialRelaxer::relax(const elastic::Request& 
     boldness = convex ? 1 : std::min(64.0, 3 * boldness);
     here = std::move(next);
   }
-  return elastic::Relaxed{std::move(here.frame), landscape.evaluations()};
+  return crystal::Relaxed{std::move(here.frame), landscape.evaluations()};
 }
 
 }  // namespace hteflow::atomistic

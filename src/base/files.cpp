@@ -6,12 +6,13 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <cstdlib>
+#include <memory>
 
 #include "descriptor.hpp"
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/text.hpp"
+#include "hteflow/base/unpacker.hpp"
 
 namespace hteflow {
 namespace {
@@ -54,42 +55,13 @@ class Sibling {
 
 }  // namespace
 
-FileReader::FileReader(const fs::path& path)
-    : name_(path.string()), file_(gzopen(path.c_str(), "rbe"), gzclose) {
-  if (!file_) throw InputError(Location{name_}, "cannot read the file: {}", system_cause());
-  gzbuffer(file_.get(), kChunk);
-}
-
-std::size_t FileReader::read(char* buffer, std::size_t size) {
-  const int count = gzread(file_.get(), buffer, std::min<std::size_t>(size, INT_MAX));
-  int code = Z_OK;
-  gzerror(file_.get(), &code);
-  cut_off_ = cut_off_ || code == Z_BUF_ERROR;
-  if (code != Z_OK && code != Z_BUF_ERROR) {
-    throw InputError(Location{name_}, "cannot read the file: {}",
-                     code == Z_ERRNO ? system_cause() : "its gzip data is corrupt");
-  }
-  return std::max(count, 0);
-}
-
 std::string read_file(const fs::path& path, std::size_t max_bytes) {
-  FileReader reader(path);
-  std::string contents;
-  std::array<char, kChunk> chunk;
-  while (const std::size_t count = reader.read(chunk.data(), chunk.size())) {
-    contents.append(chunk.data(), count);
-    if (contents.size() > max_bytes) {
-      throw InputError(Location{path.string()}, "the file is over the limit of {} bytes",
-                       max_bytes);
-    }
-  }
-  if (reader.cut_off()) throw InputError(Location{path.string()}, "the gzip data is cut off");
-  return contents;
+  return Unpacker(path).rest(max_bytes);
 }
 
 std::string read_tail(const fs::path& path, std::size_t lines) {
   if (!fs::is_regular_file(path)) return {};
-  FileReader reader(path);
+  Unpacker reader(path);
   std::string end;
   std::array<char, kChunk> chunk;
   while (const std::size_t count = reader.read(chunk.data(), chunk.size())) {
@@ -135,7 +107,7 @@ void append_file(const fs::path& path, std::string_view contents, Sync sync) {
 void gzip_file(const fs::path& path) {
   const fs::path target = path.string() + ".gz";
   const Sibling draft(target);
-  FileReader reader(path);
+  Unpacker reader(path);
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> out(gzopen(draft.path().c_str(), "wbe"), gzclose);
   if (!out) cannot_write(target);
   std::array<char, kChunk> chunk;
@@ -145,6 +117,17 @@ void gzip_file(const fs::path& path) {
   if (gzclose(out.release()) != Z_OK) cannot_write(target);
   fs::rename(draft.path(), target);
   fs::remove(path);
+}
+
+ScratchFolder::ScratchFolder(const fs::path& parent) {
+  std::string name = fs::absolute(parent / ".hteflow-XXXXXX").string();
+  if (!::mkdtemp(name.data())) cannot_write(parent);
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  boost::system::error_code left_behind;
+  fs::remove_all(path_, left_behind);
 }
 
 fs::path cache_folder() {

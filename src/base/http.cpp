@@ -8,7 +8,6 @@
 
 #ifdef HTEFLOW_LIBCURL
 #include <curl/curl.h>
-#include <dlfcn.h>
 #else
 #include "hteflow/base/json.hpp"
 #include "hteflow/base/process.hpp"
@@ -24,23 +23,7 @@ struct HttpAnswer {
 
 #ifdef HTEFLOW_LIBCURL
 
-/// libcurl is loaded on first use: linking it and its thirty libraries would triple the time that
-/// every command and job takes to start.
-void* curl_symbol(const char* name) {
-  static void* const library = [] {
-    void* handle = ::dlopen("libcurl.so.4", RTLD_NOW);
-    if (!handle) throw Error("cannot load libcurl: {}", ::dlerror());
-    reinterpret_cast<decltype(&curl_global_init)>(::dlsym(handle, "curl_global_init"))(
-        CURL_GLOBAL_DEFAULT);
-    return handle;
-  }();
-  return ::dlsym(library, name);
-}
-
-#define HTEFLOW_CURL(name) reinterpret_cast<decltype(&curl_##name)>(curl_symbol("curl_" #name))
-
 HttpAnswer transfer(const HttpRequest& request) {
-  const auto set = HTEFLOW_CURL(easy_setopt);
   struct Sink {
     HttpAnswer answer;
     std::size_t limit;
@@ -51,33 +34,30 @@ HttpAnswer transfer(const HttpRequest& request) {
     return answer.body.size() > limit ? 0 : size;
   };
   curl_slist* list = nullptr;
-  for (const std::string& header : request.headers)
-    list = HTEFLOW_CURL(slist_append)(list, header.c_str());
-  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(list,
-                                                                   HTEFLOW_CURL(slist_free_all));
-  const std::unique_ptr<CURL, void (*)(CURL*)> handle(HTEFLOW_CURL(easy_init)(),
-                                                      HTEFLOW_CURL(easy_cleanup));
+  for (const std::string& header : request.headers) list = curl_slist_append(list, header.c_str());
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(list, curl_slist_free_all);
+  const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
   CURL* curl = handle.get();
-  set(curl, CURLOPT_URL, request.url.c_str());
-  set(curl, CURLOPT_HTTPHEADER, list);
-  set(curl, CURLOPT_NOSIGNAL, 1L);
-  set(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout_s * 1000));
-  set(curl, CURLOPT_FOLLOWLOCATION, request.body ? 0L : 1L);
-  set(curl, CURLOPT_MAXREDIRS, 10L);
-  set(curl, CURLOPT_WRITEFUNCTION, receive);
-  set(curl, CURLOPT_WRITEDATA, &sink);
-  if (request.body) set(curl, CURLOPT_POSTFIELDS, request.body->c_str());
-  const CURLcode code = HTEFLOW_CURL(easy_perform)(curl);
+  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout_s * 1000));
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, request.body ? 0L : 1L);
+  curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
+  if (request.body) curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body->c_str());
+  const CURLcode code = curl_easy_perform(curl);
   if (code == CURLE_WRITE_ERROR) throw Error("the answer is over {} bytes", sink.limit);
-  if (code != CURLE_OK) throw Error("the request failed: {}", HTEFLOW_CURL(easy_strerror)(code));
-  HTEFLOW_CURL(easy_getinfo)(curl, CURLINFO_RESPONSE_CODE, &sink.answer.status);
+  if (code != CURLE_OK) throw Error("the request failed: {}", curl_easy_strerror(code));
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &sink.answer.status);
   return std::move(sink.answer);
 }
 
 #else
 
-/// A static binary cannot link libcurl. Secrets reach the program through its environment, which
-/// unlike its arguments is hidden from other users.
+/// A static binary cannot link libcurl. The request reaches the program in a private file, because
+/// arguments are visible to other users.
 HttpAnswer transfer(const HttpRequest& request) {
   std::string config;
   const auto option = [&](std::string_view name, const std::string& value) {
@@ -90,10 +70,12 @@ HttpAnswer transfer(const HttpRequest& request) {
   for (const std::string& header : request.headers) option("header", header);
   if (request.body) option("data-raw", *request.body);
   if (!request.body) config += "location\n";
-  auto result = run_process(
-      {.argv = {"sh", "-c", R"(printf %s "$CONFIG" | curl -q --silent --globoff --config -)"},
-       .environment = {{"CONFIG", config}}},
-      request.timeout_s + 5);
+  const ScratchFolder scratch;
+  const fs::path file = scratch.path() / "request";
+  write_private_file(file, config);
+  const ProcessResult result =
+      run_process({.argv = {"curl", "-q", "--silent", "--globoff", "--config", file.string()}},
+                  request.timeout_s + 5);
   if (!result.ok()) throw Error("the request failed: curl exited with {}", result.exit_code);
   const std::size_t end = result.out.size() - 3;
   return {std::stol(result.out.substr(end)), result.out.substr(0, end)};

@@ -191,12 +191,8 @@ std::vector<Check> examine(const Studies& studies, Settings settings, const fs::
     sizes.push_back(setup.resources_for({}));
     sizes.back().minutes = limit_minutes(0, sizes.back().minutes);
   }
-  const auto remove = [](const fs::path* path) {
-    boost::system::error_code left_behind;
-    fs::remove_all(*path, left_behind);
-  };
-  const fs::path scratch = fs::absolute(folder) / fs::unique_path(".hteflow-doctor-%%%%%%");
-  const std::unique_ptr<const fs::path, decltype(remove)> cleaner(&scratch, remove);
+  const ScratchFolder temporary(folder);
+  const fs::path& scratch = temporary.path();
   fs::create_directories(scratch / "study");
   for (const auto& more : {setup.executor->check(sizes, scratch),
                            setup.study->check(scratch / "study"), check_costs(costs)}) {

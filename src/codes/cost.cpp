@@ -23,18 +23,18 @@ double cost_of_steps(const Workload& load, double steps) {
 
 }  // namespace
 
-double estimate_core_seconds(Job job, const Workload& load, double steps) {
-  if (job == Job::point) steps = 1;
-  if (job == Job::ions) steps = load.atoms <= 2 ? 1 : 8;
-  if (job == Job::cell) steps = load.atoms <= 2 ? 3 : 12;
-  if (job == Job::tensor) steps = 1 + 2 * (3 * load.atoms + 6);
+double estimate_core_seconds(RunKind kind, const Workload& load, double steps) {
+  if (kind == RunKind::point) steps = 1;
+  if (kind == RunKind::ions) steps = load.atoms <= 2 ? 1 : 8;
+  if (kind == RunKind::cell) steps = load.atoms <= 2 ? 3 : 12;
+  if (kind == RunKind::tensor) steps = 1 + 2 * (3 * load.atoms + 6);
   return cost_of_steps(load, steps);
 }
 
-double uninterruptible_core_seconds(Job job, const Workload& load) {
+double uninterruptible_core_seconds(RunKind kind, const Workload& load) {
   // A relaxation has moved its atoms once it has taken two steps.
-  return job == Job::point || job == Job::tensor ? estimate_core_seconds(job, load)
-                                                 : cost_of_steps(load, 2);
+  return kind == RunKind::point || kind == RunKind::tensor ? estimate_core_seconds(kind, load)
+                                                           : cost_of_steps(load, 2);
 }
 
 int useful_cores(const Workload& load) {

@@ -11,8 +11,8 @@ namespace hteflow::codes {
 namespace {
 
 constexpr int kDeckFormat = 1;
-constexpr std::array<std::string_view, 5> kJobNames = {"point", "ions", "cell", "tensor",
-                                                       "dynamics"};
+constexpr std::array<std::string_view, 5> kRunKindNames = {"point", "ions", "cell", "tensor",
+                                                           "dynamics"};
 
 void require_format(const Json& json) {
   if (json.value("format", 0) != kDeckFormat)
@@ -27,7 +27,7 @@ std::optional<double> fortran_number(std::string_view value) {
 
 }  // namespace
 
-std::string_view name(Job job) { return kJobNames.at(static_cast<std::size_t>(job)); }
+std::string_view name(RunKind kind) { return kRunKindNames.at(static_cast<std::size_t>(kind)); }
 
 std::string normal_value(std::string_view value) {
   value = trim(value);
@@ -80,7 +80,7 @@ Mesh mesh_for(const crystal::Structure& structure, double density) {
 void to_json(Json& json, const Deck& deck) {
   const Layout& layout = deck.layout;
   json = {{"format", kDeckFormat},
-          {"job", name(deck.job)},
+          {"job", name(deck.kind)},
           {"structure", deck.structure},
           {"velocities", crystal::rows_to_json(deck.velocities)},
           {"tags", deck.tags},
@@ -99,8 +99,8 @@ void to_json(Json& json, const Deck& deck) {
 
 void from_json(const Json& json, Deck& deck) {
   require_format(json);
-  deck.job = static_cast<Job>(std::ranges::find(kJobNames, json.at("job").get<std::string>()) -
-                              kJobNames.begin());
+  deck.kind = static_cast<RunKind>(
+      std::ranges::find(kRunKindNames, json.at("job").get<std::string>()) - kRunKindNames.begin());
   json.at("structure").get_to(deck.structure);
   deck.velocities = crystal::rows_from_json(json.at("velocities"), 3);
   json.at("tags").get_to(deck.tags);
@@ -130,32 +130,32 @@ void from_json(const Json& json, Checkpoint& checkpoint) {
   json.at("steps").get_to(checkpoint.steps);
 }
 
-void to_json(Json& json, const Verdict& verdict) {
+void to_json(Json& json, const Diagnosis& diagnosis) {
   json = {{"format", kDeckFormat},
-          {"symptoms", verdict.symptoms},
-          {"detail", verdict.detail},
-          {"version", verdict.version},
-          {"evaluations", verdict.evaluations},
-          {"frame", or_null(verdict.frame)},
-          {"C_GPa", verdict.tensor ? crystal::rows_to_json(*verdict.tensor) : Json()},
-          {"basis_volume_A3", verdict.basis_volume_A3},
-          {"checkpoint", or_null(verdict.checkpoint)},
-          {"facts", verdict.facts}};
-  if (!verdict.moments.empty()) json["moments"] = verdict.moments;
+          {"symptoms", diagnosis.symptoms},
+          {"detail", diagnosis.detail},
+          {"version", diagnosis.version},
+          {"evaluations", diagnosis.evaluations},
+          {"frame", or_null(diagnosis.frame)},
+          {"C_GPa", diagnosis.tensor ? crystal::rows_to_json(*diagnosis.tensor) : Json()},
+          {"basis_volume_A3", diagnosis.basis_volume_A3},
+          {"checkpoint", or_null(diagnosis.checkpoint)},
+          {"facts", diagnosis.facts}};
+  if (!diagnosis.moments.empty()) json["moments"] = diagnosis.moments;
 }
 
-void from_json(const Json& json, Verdict& verdict) {
+void from_json(const Json& json, Diagnosis& diagnosis) {
   require_format(json);
-  json.at("symptoms").get_to(verdict.symptoms);
-  json.at("detail").get_to(verdict.detail);
-  json.at("version").get_to(verdict.version);
-  json.at("evaluations").get_to(verdict.evaluations);
-  verdict.frame = member<crystal::Frame>(json, "frame");
-  if (!json.at("C_GPa").is_null()) verdict.tensor = crystal::rows_from_json(json.at("C_GPa"), 6);
-  json.at("basis_volume_A3").get_to(verdict.basis_volume_A3);
-  verdict.checkpoint = member<Checkpoint>(json, "checkpoint");
-  json.at("facts").get_to(verdict.facts);
-  verdict.moments = json.value("moments", Moments());
+  json.at("symptoms").get_to(diagnosis.symptoms);
+  json.at("detail").get_to(diagnosis.detail);
+  json.at("version").get_to(diagnosis.version);
+  json.at("evaluations").get_to(diagnosis.evaluations);
+  diagnosis.frame = member<crystal::Frame>(json, "frame");
+  if (!json.at("C_GPa").is_null()) diagnosis.tensor = crystal::rows_from_json(json.at("C_GPa"), 6);
+  json.at("basis_volume_A3").get_to(diagnosis.basis_volume_A3);
+  diagnosis.checkpoint = member<Checkpoint>(json, "checkpoint");
+  json.at("facts").get_to(diagnosis.facts);
+  diagnosis.moments = json.value("moments", Moments());
 }
 
 }  // namespace hteflow::codes

@@ -195,9 +195,10 @@ bool SpinState::differs_from(const SpinState& reference) const {
          change.mean() > std::max(kChangedMeanMuB, before.abs().mean() / 2);
 }
 
-SpinState spin_state(const Verdict& verdict) {
-  const auto net = verdict.facts.find("moment_muB_per_atom");
-  return {net == verdict.facts.end() ? std::nullopt : std::optional(net->second), verdict.moments};
+SpinState spin_state(const Diagnosis& diagnosis) {
+  const auto net = diagnosis.facts.find("moment_muB_per_atom");
+  return {net == diagnosis.facts.end() ? std::nullopt : std::optional(net->second),
+          diagnosis.moments};
 }
 
 }  // namespace hteflow::codes

@@ -59,18 +59,19 @@ double Program::kpoint_density() const {
   return material_ == Material::metal ? 7000 : 700;
 }
 
-Deck Program::deck(Job job, const crystal::Structure& structure, const Moments& moments) const {
+Deck Program::deck(RunKind kind, const crystal::Structure& structure,
+                   const Moments& moments) const {
   const std::vector<std::string> elements = species_of(structure);
-  Deck deck{.job = job,
+  Deck deck{.kind = kind,
             .structure = structure,
-            .tags = tags(job, elements),
+            .tags = tags(kind, elements),
             .sources = sources(elements),
             .moments = moments};
   if (!moments.empty())
     for (const auto& [tag, value] : with_spin()) deck.tags[tag] = value;
   require_fit(deck);
   // Dynamics only prepares a geometry, for which the Gamma point is enough.
-  if (job != Job::dynamics)
+  if (kind != RunKind::dynamics)
     deck.mesh = fixed_mesh().value_or(mesh_for(structure, kpoint_density()));
   return deck;
 }

@@ -44,17 +44,17 @@ std::vector<std::string> describe_changes(const Deck& before, const Deck& after)
   return changes;
 }
 
-std::optional<Repair> climb(const Rule& rule, const Deck& deck, const Verdict& verdict,
+std::optional<Repair> climb(const Rule& rule, const Deck& deck, const Diagnosis& diagnosis,
                             const Repairs& repairs) {
   if (std::ranges::count(deck.history, rule.symptom) >= rule.cap) return std::nullopt;
   for (const Rung& rung : rule.ladder) {
     Repair next{deck};
-    if (!rung(next.deck, verdict)) continue;
+    if (!rung(next.deck, diagnosis)) continue;
     next.amends = changes_method(deck, next.deck, repairs);
     if (next.amends && !deck.amendable) continue;
     std::vector<std::string> changes = describe_changes(deck, next.deck);
-    if (rule.from == Rule::From::checkpoint && verdict.checkpoint) {
-      resume(next.deck, *verdict.checkpoint);
+    if (rule.from == Rule::From::checkpoint && diagnosis.checkpoint) {
+      resume(next.deck, *diagnosis.checkpoint);
       changes.emplace_back("resumed");
     }
     if (changes.empty()) changes.emplace_back("run again");
@@ -67,19 +67,19 @@ std::optional<Repair> climb(const Rule& rule, const Deck& deck, const Verdict& v
 
 }  // namespace
 
-Repair repair(const Deck& deck, const Verdict& verdict, const Repairs& repairs) {
+Repair repair(const Deck& deck, const Diagnosis& diagnosis, const Repairs& repairs) {
   const auto used = std::ssize(deck.history) - std::ranges::count(deck.history, "time_limit");
   const Rule* first = nullptr;
-  for (const std::string& symptom : verdict.symptoms) {
+  for (const std::string& symptom : diagnosis.symptoms) {
     const auto rule = std::ranges::find(repairs.rules, symptom, &Rule::symptom);
     if (rule == repairs.rules.end()) continue;
     if (!first) first = &*rule;
     if (used >= repairs.cap && symptom != "time_limit") continue;
-    if (auto next = climb(*rule, deck, verdict, repairs)) return std::move(*next);
+    if (auto next = climb(*rule, deck, diagnosis, repairs)) return std::move(*next);
   }
-  const std::string& cause = first ? first->symptom : verdict.symptoms.front();
+  const std::string& cause = first ? first->symptom : diagnosis.symptoms.front();
   std::string message = cause;
-  if (!verdict.detail.empty()) message += fmt::format(" ({})", verdict.detail);
+  if (!diagnosis.detail.empty()) message += fmt::format(" ({})", diagnosis.detail);
   if (!deck.history.empty()) message += " after repairs for " + join(deck.history, ", ");
   throw Failure(cause, "{}; {}", message,
                 first && !first->advice.empty() ? first->advice : "no repair is left");
@@ -87,7 +87,7 @@ Repair repair(const Deck& deck, const Verdict& verdict, const Repairs& repairs) 
 
 void resume(Deck& deck, const Checkpoint& checkpoint) {
   deck.structure = checkpoint.structure;
-  if (deck.job != Job::dynamics) return;
+  if (deck.kind != RunKind::dynamics) return;
   deck.velocities = checkpoint.velocities;
   const double steps = tag_number(deck.tags, "NSW", 1);
   const double done = std::min<double>(checkpoint.steps, steps - 1);
@@ -100,11 +100,11 @@ void resume(Deck& deck, const Checkpoint& checkpoint) {
 namespace rungs {
 
 Rung again() {
-  return [](Deck&, const Verdict&) { return true; };
+  return [](Deck&, const Diagnosis&) { return true; };
 }
 
 Rung set(Tags tags) {
-  return [tags = std::move(tags)](Deck& deck, const Verdict&) {
+  return [tags = std::move(tags)](Deck& deck, const Diagnosis&) {
     bool changed = false;
     for (const auto& [tag, value] : tags) {
       if (same_word(value_of(deck.tags, tag), normal_value(value))) continue;
@@ -117,7 +117,7 @@ Rung set(Tags tags) {
 
 Rung replace(std::string tag, std::string fallback, std::vector<std::string> from, std::string to) {
   return [tag = std::move(tag), fallback = std::move(fallback), from = std::move(from),
-          to = std::move(to)](Deck& deck, const Verdict&) {
+          to = std::move(to)](Deck& deck, const Diagnosis&) {
     const std::string now = deck.tags.contains(tag) ? deck.tags.at(tag) : fallback;
     if (std::ranges::none_of(from, [&](const std::string& value) { return same_word(now, value); }))
       return false;
@@ -127,7 +127,7 @@ Rung replace(std::string tag, std::string fallback, std::vector<std::string> fro
 }
 
 Rung scale(std::string tag, double fallback, double factor, double limit) {
-  return [tag = std::move(tag), fallback, factor, limit](Deck& deck, const Verdict&) {
+  return [tag = std::move(tag), fallback, factor, limit](Deck& deck, const Diagnosis&) {
     const double value = tag_number(deck.tags, tag, fallback) * factor;
     if (factor > 1 ? value > limit * 1.001 : value < limit * 0.999) return false;
     deck.tags[tag] = fmt::format("{:.4g}", value);
@@ -136,24 +136,24 @@ Rung scale(std::string tag, double fallback, double factor, double limit) {
 }
 
 Rung all(std::vector<Rung> parts) {
-  return [parts = std::move(parts)](Deck& deck, const Verdict& verdict) {
+  return [parts = std::move(parts)](Deck& deck, const Diagnosis& diagnosis) {
     bool changed = false;
-    for (const Rung& part : parts) changed = part(deck, verdict) || changed;
+    for (const Rung& part : parts) changed = part(deck, diagnosis) || changed;
     return changed;
   };
 }
 
 Rung in_relaxation(Rung rung) {
-  return [rung = std::move(rung)](Deck& deck, const Verdict& verdict) {
-    return (deck.job == Job::ions || deck.job == Job::cell) && rung(deck, verdict);
+  return [rung = std::move(rung)](Deck& deck, const Diagnosis& diagnosis) {
+    return (deck.kind == RunKind::ions || deck.kind == RunKind::cell) && rung(deck, diagnosis);
   };
 }
 
 Rung more_bands(std::string tag, double share) {
-  return [tag = std::move(tag), share](Deck& deck, const Verdict& verdict) {
-    const auto printed = verdict.facts.find("bands");
+  return [tag = std::move(tag), share](Deck& deck, const Diagnosis& diagnosis) {
+    const auto printed = diagnosis.facts.find("bands");
     const double bands =
-        printed == verdict.facts.end() ? tag_number(deck.tags, tag, 0) : printed->second;
+        printed == diagnosis.facts.end() ? tag_number(deck.tags, tag, 0) : printed->second;
     if (bands < 1) return false;
     deck.tags[tag] = fmt::format("{:.0f}", bands + std::ceil(bands * share - 1e-9));
     return true;

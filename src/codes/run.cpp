@@ -78,7 +78,9 @@ class AtomOrder {
   std::vector<int> restored_;
 };
 
-bool resumable(Job job) { return job == Job::ions || job == Job::cell || job == Job::dynamics; }
+bool resumable(RunKind kind) {
+  return kind == RunKind::ions || kind == RunKind::cell || kind == RunKind::dynamics;
+}
 
 bool same_cell(const crystal::Structure& a, const crystal::Structure& b) {
   return (a.cell - b.cell).cwiseAbs().maxCoeff() < kCellToleranceA;
@@ -95,7 +97,8 @@ class Attempt {
     const fs::path file = fs::exists(plain) ? plain : fs::path(plain) += ".gz";
     if (!fs::exists(file)) return;
     const auto keep_strained = [this](const Step& step) {
-      if (deck_->job == Job::tensor && (step.cell - deck_->structure.cell).norm() > kCellToleranceA)
+      if (deck_->kind == RunKind::tensor &&
+          (step.cell - deck_->structure.cell).norm() > kCellToleranceA)
         strained_.push_back(step);
     };
     output_ = read_output(file, keep_strained).value_or(RunOutput{});
@@ -103,29 +106,30 @@ class Attempt {
 
   /// This attempt's own, or else the one that it inherited.
   std::optional<Checkpoint> checkpoint() const {
-    if (!resumable(deck_->job)) return std::nullopt;
+    if (!resumable(deck_->kind)) return std::nullopt;
     std::optional<Checkpoint> inherited;
     if (fs::exists(folder_ / kInheritedFile))
       inherited = Json::parse(read_file(folder_ / kInheritedFile)).get<Checkpoint>();
     std::optional<Checkpoint> own = program_->checkpoint(folder_, output_);
     if (!own || output_.ionic_steps == 0 || !plausible(*own)) return inherited;
     own->structure.symbols = deck_->structure.symbols;
-    if (deck_->job != Job::cell) own->structure.cell = deck_->structure.cell;
+    if (deck_->kind != RunKind::cell) own->structure.cell = deck_->structure.cell;
     own->steps = output_.ionic_steps + (inherited ? inherited->steps : 0);
     return own;
   }
 
-  Outcome judge(Watch::Reason killed_for, int signal, const Site& site) const {
+  Outcome judge(Watch::Reason killed_for, int signal, const RunContext& context) const {
     Outcome outcome;
-    Verdict& verdict = outcome.verdict;
-    verdict.version = output_.version;
-    verdict.evaluations = output_.ionic_steps;
-    verdict.checkpoint = checkpoint();
-    verdict.facts["cores"] = site.cores;
-    program_->diagnose(*deck_, site, output_, verdict);
-    if (output_.status != Status::ok) add_ending(killed_for, signal, verdict);
-    if (verdict.symptoms.empty()) take_result(outcome);
-    if (verdict.symptoms.empty() && deck_->job != Job::dynamics) verdict.checkpoint.reset();
+    Diagnosis& diagnosis = outcome.diagnosis;
+    diagnosis.version = output_.version;
+    diagnosis.evaluations = output_.ionic_steps;
+    diagnosis.checkpoint = checkpoint();
+    diagnosis.facts["cores"] = context.cores;
+    program_->diagnose(*deck_, context, output_, diagnosis);
+    if (output_.status != Status::ok) add_ending(killed_for, signal, diagnosis);
+    if (diagnosis.symptoms.empty()) take_result(outcome);
+    if (diagnosis.symptoms.empty() && deck_->kind != RunKind::dynamics)
+      diagnosis.checkpoint.reset();
     return outcome;
   }
 
@@ -154,8 +158,8 @@ class Attempt {
   bool plausible(const Checkpoint& found) const {
     const crystal::Structure& start = deck_->structure;
     if (found.structure.size() != start.size()) return false;
-    if (deck_->job == Job::dynamics && found.velocities.rows() != start.size()) return false;
-    if (deck_->job != Job::cell) return same_cell(found.structure, start);
+    if (deck_->kind == RunKind::dynamics && found.velocities.rows() != start.size()) return false;
+    if (deck_->kind != RunKind::cell) return same_cell(found.structure, start);
     return std::abs(std::log2(found.structure.volume() / start.volume())) < 1;
   }
 
@@ -185,29 +189,29 @@ class Attempt {
   }
 
   /// Says how a run that is not `ok` ended, after whatever the program complained of.
-  void add_ending(Watch::Reason killed_for, int signal, Verdict& verdict) const {
+  void add_ending(Watch::Reason killed_for, int signal, Diagnosis& diagnosis) const {
     require_space();
     std::string last_words;
     const char* death = cause_of_death(signal, last_words);
     if (death && std::string_view(death) == kDiskFull) throw Failure(kDiskFull, "{}", last_words);
-    std::vector<std::string>& symptoms = verdict.symptoms;
+    std::vector<std::string>& symptoms = diagnosis.symptoms;
     const auto has = [&](std::string_view symptom) {
       return std::ranges::count(symptoms, symptom) > 0;
     };
     if (has("fatal_error") || (killed_for == Watch::Reason::doomed && !symptoms.empty())) return;
     if (output_.status == Status::stopped || killed_for == Watch::Reason::out_of_time ||
         has("time_limit")) {
-      if (!verdict.checkpoint && killed_for == Watch::Reason::out_of_time) {
+      if (!diagnosis.checkpoint && killed_for == Watch::Reason::out_of_time) {
         throw Failure("too_slow",
                       "the job's time ended before the run could be continued; raise executor.time "
                       "or executor.cores");
       }
-      symptoms = {verdict.checkpoint ? "time_limit" : "too_slow"};
+      symptoms = {diagnosis.checkpoint ? "time_limit" : "too_slow"};
     } else if (killed_for == Watch::Reason::frozen) {
       symptoms.emplace_back("frozen");
     } else if (death) {
       if (!has(death)) symptoms.emplace_back(death);
-      if (verdict.detail.empty()) verdict.detail = last_words.substr(0, 300);
+      if (diagnosis.detail.empty()) diagnosis.detail = last_words.substr(0, 300);
     } else if (output_.version.empty()) {
       symptoms.emplace_back("no_output");
     } else if (output_.status == Status::truncated) {
@@ -215,46 +219,46 @@ class Attempt {
     } else {
       symptoms.emplace_back(output_.status == Status::error ? "fatal_error" : name(output_.status));
     }
-    if (verdict.detail.empty() && output_.status == Status::truncated) {
+    if (diagnosis.detail.empty() && output_.status == Status::truncated) {
       const std::string errors = read_tail(folder_ / kErrorsFile, 3);
       const std::string words =
           errors.empty() ? read_tail(folder_ / program_->files().log, 1) : errors;
       const auto parts = split_words(words);
-      verdict.detail = join({parts.begin(), parts.end()}, " ").substr(0, 300);
+      diagnosis.detail = join({parts.begin(), parts.end()}, " ").substr(0, 300);
     }
   }
 
   void take_result(Outcome& outcome) const {
-    Verdict& verdict = outcome.verdict;
+    Diagnosis& diagnosis = outcome.diagnosis;
     std::optional<crystal::Frame> frame = output_.frame(*output_.result());
-    if (!frame || (deck_->job == Job::tensor && !output_.tensor) ||
-        (deck_->job == Job::dynamics && !verdict.checkpoint)) {
-      verdict.symptoms = {"unreadable"};
-      verdict.detail = join(output_.warnings, ", ");
+    if (!frame || (deck_->kind == RunKind::tensor && !output_.tensor) ||
+        (deck_->kind == RunKind::dynamics && !diagnosis.checkpoint)) {
+      diagnosis.symptoms = {"unreadable"};
+      diagnosis.detail = join(output_.warnings, ", ");
       return;
     }
-    const bool fixed = deck_->job != Job::cell;
+    const bool fixed = deck_->kind != RunKind::cell;
     if (frame->structure.symbols != deck_->structure.symbols ||
         (fixed && !same_cell(frame->structure, deck_->structure))) {
-      verdict.symptoms = {"wrong_cell"};
+      diagnosis.symptoms = {"wrong_cell"};
       return;
     }
     if (fixed) frame->structure.cell = deck_->structure.cell;
-    verdict.frame = frame;
-    if (output_.tensor) verdict.tensor = *output_.tensor;
-    verdict.basis_volume_A3 = program_->basis_volume_A3(output_);
-    if (!deck_->moments.empty()) take_moments(verdict);
+    diagnosis.frame = frame;
+    if (output_.tensor) diagnosis.tensor = *output_.tensor;
+    diagnosis.basis_volume_A3 = program_->basis_volume_A3(output_);
+    if (!deck_->moments.empty()) take_moments(diagnosis);
     outcome.frames = {*frame};
     for (const Step& step : strained_)
       if (auto strained = output_.frame(step)) outcome.frames.push_back(std::move(*strained));
   }
 
-  void take_moments(Verdict& verdict) const {
+  void take_moments(Diagnosis& diagnosis) const {
     const int atoms = deck_->structure.size();
     // After finite differences, the last table is that of a distorted cell.
-    if (deck_->job != Job::tensor && std::ssize(output_.site_moments_muB) == atoms &&
+    if (deck_->kind != RunKind::tensor && std::ssize(output_.site_moments_muB) == atoms &&
         std::ranges::all_of(output_.site_moments_muB, [](double m) { return std::isfinite(m); }))
-      verdict.moments = output_.site_moments_muB;
+      diagnosis.moments = output_.site_moments_muB;
     const double net = output_.result()->moment_muB / atoms;
     if (!std::isfinite(net)) return;
     double furthest = net;
@@ -262,8 +266,8 @@ class Attempt {
       if (std::abs(step.moment_muB / atoms - net) > std::abs(furthest - net))
         furthest = step.moment_muB / atoms;
     }
-    verdict.facts["moment_muB_per_atom"] = net;
-    if (deck_->job == Job::tensor) verdict.facts["strained_moment_muB_per_atom"] = furthest;
+    diagnosis.facts["moment_muB_per_atom"] = net;
+    if (deck_->kind == RunKind::tensor) diagnosis.facts["strained_moment_muB_per_atom"] = furthest;
   }
 
   const Program* program_;
@@ -274,24 +278,24 @@ class Attempt {
 };
 
 /// The deck, continued from where a killed attempt had got to.
-Deck take_over(const Program& program, Deck deck, const Site& site) {
-  if (site.previous_folder.empty() || !fs::is_directory(site.previous_folder)) return deck;
-  Attempt previous(program, deck, site.previous_folder);
+Deck take_over(const Program& program, Deck deck, const RunContext& context) {
+  if (context.previous_folder.empty() || !fs::is_directory(context.previous_folder)) return deck;
+  Attempt previous(program, deck, context.previous_folder);
   previous.read();
   const std::optional<Checkpoint> checkpoint = previous.checkpoint();
-  if (checkpoint) write_file(site.folder / kInheritedFile, dump(*checkpoint));
+  if (checkpoint) write_file(context.folder / kInheritedFile, dump(*checkpoint));
   previous.tidy();
   if (checkpoint) resume(deck, *checkpoint);
   return deck;
 }
 
-Command command_for(const Program& program, const Deck& deck, const Site& site) {
-  Command command{.argv = site.launcher,
-                  .directory = site.folder,
-                  .output = site.folder / program.files().log,
-                  .errors = site.folder / kErrorsFile,
+Command command_for(const Program& program, const Deck& deck, const RunContext& context) {
+  Command command{.argv = context.launcher,
+                  .directory = context.folder,
+                  .output = context.folder / program.files().log,
+                  .errors = context.folder / kErrorsFile,
                   .largest_stack = true};
-  std::ranges::move(program.command(deck, site), std::back_inserter(command.argv));
+  std::ranges::move(program.command(deck, context), std::back_inserter(command.argv));
   // Fortran keeps large arrays on the stack, that of each thread included.
   if (!std::getenv("OMP_STACKSIZE")) command.environment.emplace("OMP_STACKSIZE", "512m");
   // Every core has an MPI rank already.
@@ -301,15 +305,15 @@ Command command_for(const Program& program, const Deck& deck, const Site& site) 
 }
 
 /// Tidies a folder however the run ends, so that no licensed file stays in it.
-Outcome execute(const Program& program, const Deck& deck, const Site& site) {
-  Attempt attempt(program, deck, site.folder);
+Outcome execute(const Program& program, const Deck& deck, const RunContext& context) {
+  Attempt attempt(program, deck, context.folder);
   Outcome outcome;
   try {
-    program.write(take_over(program, deck, site), site);
-    Watch watch(program, site, resumable(deck.job));
-    const ProcessResult ending = run_process(command_for(program, deck, site), std::ref(watch));
+    program.write(take_over(program, deck, context), context);
+    Watch watch(program, context, resumable(deck.kind));
+    const ProcessResult ending = run_process(command_for(program, deck, context), std::ref(watch));
     attempt.read();
-    outcome = attempt.judge(watch.reason(), ending.signal, site);
+    outcome = attempt.judge(watch.reason(), ending.signal, context);
   } catch (...) {
     attempt.tidy();
     throw;
@@ -320,13 +324,13 @@ Outcome execute(const Program& program, const Deck& deck, const Site& site) {
 
 }  // namespace
 
-Outcome run(const Program& program, const Deck& deck, const Site& site) {
+Outcome run(const Program& program, const Deck& deck, const RunContext& context) {
   const AtomOrder order(deck.structure);
   Deck grouped = deck;
   order.group(grouped.structure, grouped.velocities);
   order.group(grouped.moments);
-  if (site.dry_run) {
-    program.write(grouped, site);
+  if (context.dry_run) {
+    program.write(grouped, context);
     return {};
   }
   Outcome outcome;
@@ -334,19 +338,20 @@ Outcome run(const Program& program, const Deck& deck, const Site& site) {
     program.require_potentials(species_of(deck.structure));
     if (program.sources(species_of(deck.structure)) != deck.sources)
       throw Failure("launch", "a potential or a template has changed since the run was planned");
-    outcome = execute(program, grouped, site);
+    outcome = execute(program, grouped, context);
   } catch (const MissingFile& error) {
     // It was there when the run was planned, so the fault is the site's and may pass.
     throw Failure("launch", "{}", error.what());
   }
-  Verdict& verdict = outcome.verdict;
-  if (verdict.frame) order.restore(verdict.frame->structure, verdict.frame->forces);
-  order.restore(verdict.moments);
-  if (verdict.checkpoint)
-    order.restore(verdict.checkpoint->structure, verdict.checkpoint->velocities);
+  Diagnosis& diagnosis = outcome.diagnosis;
+  if (diagnosis.frame) order.restore(diagnosis.frame->structure, diagnosis.frame->forces);
+  order.restore(diagnosis.moments);
+  if (diagnosis.checkpoint)
+    order.restore(diagnosis.checkpoint->structure, diagnosis.checkpoint->velocities);
   for (crystal::Frame& frame : outcome.frames) order.restore(frame.structure, frame.forces);
-  if (!verdict.symptoms.empty())
-    write_file(site.folder / "repair.txt", repair(deck, verdict, program.repairs()).summary + '\n');
+  if (!diagnosis.symptoms.empty())
+    write_file(context.folder / "repair.txt",
+               repair(deck, diagnosis, program.repairs()).summary + '\n');
   return outcome;
 }
 

@@ -60,8 +60,8 @@ Moments Series::starting_moments() const {
   return moments;
 }
 
-Deck Series::deck_for(Job job, const Structure& structure) {
-  Deck deck = program_->deck(job, structure, starting_moments());
+Deck Series::deck_for(RunKind kind, const Structure& structure) {
+  Deck deck = program_->deck(kind, structure, starting_moments());
   // Without these tags a program runs without spin.
   const bool lost = without_spin_ || (reference_spin_ && reference_spin_->is_lost());
   if (lost && program_->has_spin(deck.tags))
@@ -74,21 +74,21 @@ Deck Series::deck_for(Job job, const Structure& structure) {
   return deck;
 }
 
-std::optional<Verdict> Series::solve(Deck deck, const std::string& label) {
+std::optional<Diagnosis> Series::solve(Deck deck, const std::string& label) {
   const std::string stem = round_ == 0 ? label : fmt::format("set{}-{}", round_ + 1, label);
   while (true) {
     const std::size_t tries = deck.history.size();
-    std::optional<Verdict> verdict =
+    std::optional<Diagnosis> diagnosis =
         runner_(deck, tries == 0 ? stem : fmt::format("{}-repair{}", stem, tries));
-    if (!verdict) break;
+    if (!diagnosis) break;
     ++runs_;
-    evaluations_ += verdict->evaluations;
-    if (verdict->symptoms.empty()) {
-      version_ = verdict->version;
-      last_spin_ = spin_state(*verdict);
-      return verdict;
+    evaluations_ += diagnosis->evaluations;
+    if (diagnosis->symptoms.empty()) {
+      version_ = diagnosis->version;
+      last_spin_ = spin_state(*diagnosis);
+      return diagnosis;
     }
-    Repair next = repair(deck, *verdict, program_->repairs());
+    Repair next = repair(deck, *diagnosis, program_->repairs());
     // Of two runs that call for new settings the first in order decides, not the first to end.
     if (next.amends && waiting_) break;
     repairs_.push_back(fmt::format("{} {}", stem, next.summary));
@@ -118,20 +118,21 @@ void Series::amend(const Deck& before, const Deck& after) {
   ++round_;
 }
 
-std::optional<Frame> Series::solve_for_frame(Job job, const Structure& start,
+std::optional<Frame> Series::solve_for_frame(RunKind kind, const Structure& start,
                                              const std::string& label) {
-  std::optional<Verdict> verdict = solve(deck_for(job, start), label);
-  return verdict ? std::move(verdict->frame) : std::nullopt;
+  std::optional<Diagnosis> diagnosis = solve(deck_for(kind, start), label);
+  return diagnosis ? std::move(diagnosis->frame) : std::nullopt;
 }
 
 /// A run keeps the plane waves of its first cell, so the stress of its last is false until a run
 /// hardly changes the volume.
 std::optional<Frame> Series::relax_cell(Structure start, const std::string& label) {
   for (int pass = 1;; ++pass) {
-    std::optional<Verdict> verdict = solve(deck_for(Job::cell, start), pass_label(label, pass));
-    if (!verdict) return std::nullopt;
-    Frame& frame = *verdict->frame;
-    const double change = std::abs(frame.structure.volume() / verdict->basis_volume_A3 - 1);
+    std::optional<Diagnosis> diagnosis =
+        solve(deck_for(RunKind::cell, start), pass_label(label, pass));
+    if (!diagnosis) return std::nullopt;
+    Frame& frame = *diagnosis->frame;
+    const double change = std::abs(frame.structure.volume() / diagnosis->basis_volume_A3 - 1);
     const double stress = frame.stress.cwiseAbs().maxCoeff();
     // The first pass may also have changed the shape, which the volume does not show.
     const bool fresh_basis = change < (pass == 1 ? 1e-9 : kBasisVolumeChange);
@@ -157,7 +158,7 @@ std::optional<Frame> Series::relax_volume(Structure start, const std::string& la
   double last_pressure = 0;
   std::optional<Frame> best;
   for (int pass = 1; pass <= kMaxVolumePasses; ++pass) {
-    std::optional<Frame> frame = solve_for_frame(Job::ions, start, pass_label(label, pass));
+    std::optional<Frame> frame = solve_for_frame(RunKind::ions, start, pass_label(label, pass));
     if (!frame) return std::nullopt;
     const double pressure = frame->pressure_GPa();
     if (std::abs(pressure) < tolerance_GPa() / 2) return frame;
@@ -174,15 +175,15 @@ std::optional<Frame> Series::relax_volume(Structure start, const std::string& la
                 kMaxVolumePasses, best->pressure_GPa());
 }
 
-std::optional<Frame> Series::answer(const elastic::Request& request, const std::string& label) {
-  using elastic::Freedom;
+std::optional<Frame> Series::answer(const crystal::Request& request, const std::string& label) {
+  using crystal::Freedom;
   if (request.free == Freedom::cell) return relax_cell(request.start, label);
   if (request.free == Freedom::volume) return relax_volume(request.start, label);
-  return solve_for_frame(request.free == Freedom::ions ? Job::ions : Job::point, request.start,
-                         label);
+  return solve_for_frame(request.free == Freedom::ions ? RunKind::ions : RunKind::point,
+                         request.start, label);
 }
 
-std::optional<Frame> Series::answer_with_spin(const elastic::Request& request) {
+std::optional<Frame> Series::answer_with_spin(const crystal::Request& request) {
   std::optional<Frame> frame = answer(request, request.label);
   if (!frame) return frame;
   if (!reference_spin_) reference_spin_ = last_spin_;
@@ -195,23 +196,23 @@ std::optional<Frame> Series::answer_with_spin(const elastic::Request& request) {
   return frame;
 }
 
-std::optional<elastic::Relaxed> Series::relax(const elastic::Request& request) {
+std::optional<crystal::Relaxed> Series::relax(const crystal::Request& request) {
   const int before = evaluations_;
   std::optional<Frame> frame =
       starting_moments().empty() ? answer(request, request.label) : answer_with_spin(request);
   if (!frame) return std::nullopt;
   largest_force_eV_A_ = std::max(largest_force_eV_A_, crystal::longest(frame->forces));
-  return elastic::Relaxed{std::move(*frame), evaluations_ - before};
+  return crystal::Relaxed{std::move(*frame), evaluations_ - before};
 }
 
 std::optional<Eigen::MatrixXd> Series::own_tensor(const Structure& reference) {
-  std::optional<Verdict> verdict = solve(deck_for(Job::tensor, reference), "tensor");
-  if (!verdict) return std::nullopt;
-  const auto strained = verdict->facts.find("strained_moment_muB_per_atom");
-  if (reference_spin_ && strained != verdict->facts.end())
+  std::optional<Diagnosis> diagnosis = solve(deck_for(RunKind::tensor, reference), "tensor");
+  if (!diagnosis) return std::nullopt;
+  const auto strained = diagnosis->facts.find("strained_moment_muB_per_atom");
+  if (reference_spin_ && strained != diagnosis->facts.end())
     spin_changed_ = SpinState{strained->second}.differs_from(*reference_spin_) ||
                     last_spin_.differs_from(*reference_spin_);
-  return std::move(verdict->tensor);
+  return std::move(diagnosis->tensor);
 }
 
 void Series::forgo_symmetry() {
@@ -221,7 +222,7 @@ void Series::forgo_symmetry() {
 void Series::with_one_method(const Structure& ideal, const std::function<void()>& protocol) {
   amendable_ = true;
   // The mesh is that of the ideal cell, whatever shape a guide starts from.
-  if (!mesh_) mesh_ = program_->deck(Job::point, ideal).mesh;
+  if (!mesh_) mesh_ = program_->deck(RunKind::point, ideal).mesh;
   while (true) {
     try {
       protocol();
@@ -234,7 +235,7 @@ void Series::with_one_method(const Structure& ideal, const std::function<void()>
 
 SeriesRecord Series::record(const Structure& cell) const {
   const std::vector<std::string> elements = species_of(cell);
-  return {.cutoff_eV = program_->cutoff_eV(program_->tags(Job::ions, elements)),
+  return {.cutoff_eV = program_->cutoff_eV(program_->tags(RunKind::ions, elements)),
           .low_cutoff = program_->low_cutoff(elements),
           .mesh = *mesh_,
           .potentials = program_->potential_names(elements),

@@ -37,7 +37,7 @@ void add_step(const Step& step, Json& record) {
 
 void add_tensor(const elastic::Tensor& tensor, Json& record) {
   record["C_GPa"] = crystal::rows_to_json(tensor);
-  const std::optional<elastic::Moduli> moduli = elastic::moduli(tensor);
+  const std::optional<chem::Moduli> moduli = elastic::moduli(tensor);
   record["stable"] = moduli.has_value();
   if (!moduli) return;
   record.update({{"B_GPa", moduli->B_GPa},

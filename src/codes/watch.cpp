@@ -10,17 +10,17 @@ namespace hteflow::codes {
 namespace {
 
 constexpr double kStopMarginS = 300;
-/// Time to read and compress the output and to record the verdict.
+/// Time to read and compress the output and to record the diagnosis.
 constexpr double kKillMarginS = 60;
 /// A program that has failed gets this long to end by itself; MPI ranks sometimes hang instead.
 constexpr double kGraceS = 10;
 
 }  // namespace
 
-Watch::Watch(const Program& program, const Site& site, bool resumable)
+Watch::Watch(const Program& program, const RunContext& context, bool resumable)
     : files_(&program.files()),
-      folder_(site.folder),
-      seconds_left_(site.seconds_left),
+      folder_(context.folder),
+      seconds_left_(context.seconds_left),
       frozen_after_s_(program.settings().number(program.key("frozen_after_h")) *
                       units::kSecondsPerHour),
       may_ask_(resumable),

@@ -16,7 +16,7 @@ class Watch {
   enum class Reason { none, frozen, out_of_time, doomed };
 
   /// Only a run that can be `resumed` gains from being asked to stop.
-  Watch(const Program& program, const Site& site, bool resumable);
+  Watch(const Program& program, const RunContext& context, bool resumable);
 
   /// False to kill the run.
   bool operator()(double elapsed_s);

@@ -3,7 +3,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 
-#include "hteflow/elastic/relaxer.hpp"
+#include "hteflow/elastic/protocol.hpp"
 
 namespace hteflow::elastic {
 

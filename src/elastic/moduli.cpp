@@ -8,9 +8,6 @@
 namespace hteflow::elastic {
 namespace {
 
-/// Below this an eigenvalue is rounding error, and its inverse would pass for a compliance.
-constexpr double kSmallestStiffnessGpa = 1e-6;
-
 Tensor symmetric_part(const Tensor& tensor) { return (tensor + tensor.transpose()) / 2; }
 
 /// The norm of the fourth-rank tensor, which no rotation changes.
@@ -31,26 +28,10 @@ Tensor hexagonal_projection(const Tensor& tensor) {
   return sum / 5;
 }
 
-/// The Voigt bounds are the same for a tensor as for its cubic projection `c`.
-Moduli hill_means(const chem::CubicConstants& c, double B_reuss_GPa, double G_reuss_GPa) {
-  Moduli m;
-  m.B_voigt_GPa = (c.c11_GPa + 2 * c.c12_GPa) / 3;
-  m.G_voigt_GPa = (c.c11_GPa - c.c12_GPa + 3 * c.c44_GPa) / 5;
-  m.B_reuss_GPa = B_reuss_GPa;
-  m.G_reuss_GPa = G_reuss_GPa;
-  m.B_GPa = (m.B_voigt_GPa + m.B_reuss_GPa) / 2;
-  m.G_GPa = (m.G_voigt_GPa + m.G_reuss_GPa) / 2;
-  m.E_GPa = 9 * m.B_GPa * m.G_GPa / (3 * m.B_GPa + m.G_GPa);
-  m.nu = (3 * m.B_GPa - 2 * m.G_GPa) / (2 * (3 * m.B_GPa + m.G_GPa));
-  m.pugh = m.B_GPa / m.G_GPa;
-  m.Hv_GPa = 0.92 * std::pow(1 / m.pugh, 1.137) * std::pow(m.G_GPa, 0.708);
-  return m;
-}
-
 }  // namespace
 
 bool is_stable(const Tensor& tensor) {
-  const Tensor margin = symmetric_part(tensor) - kSmallestStiffnessGpa * Tensor::Identity();
+  const Tensor margin = symmetric_part(tensor) - chem::kSmallestStiffnessGpa * Tensor::Identity();
   return tensor.allFinite() && margin.llt().info() == Eigen::Success;
 }
 
@@ -58,16 +39,8 @@ std::optional<Moduli> moduli(const Tensor& tensor) {
   if (!is_stable(tensor)) return std::nullopt;
   const auto [s11, s12, s44] =
       cubic_projection(symmetric_part(tensor).llt().solve(Tensor::Identity()));
-  return hill_means(cubic_projection(tensor), 1 / (3 * (s11 + 2 * s12)),
-                    5 / (4 * (s11 - s12) + 3 * s44));
-}
-
-std::optional<Moduli> moduli(const chem::CubicConstants& constants) {
-  const auto [c11, c12, c44] = constants;
-  const bool stable = c11 + 2 * c12 > kSmallestStiffnessGpa && c11 - c12 > kSmallestStiffnessGpa &&
-                      c44 > kSmallestStiffnessGpa;
-  if (!stable) return std::nullopt;
-  return hill_means(constants, (c11 + 2 * c12) / 3, 5 / (4 / (c11 - c12) + 3 / c44));
+  return chem::hill_means(cubic_projection(tensor), 1 / (3 * (s11 + 2 * s12)),
+                          5 / (4 * (s11 - s12) + 3 * s44));
 }
 
 Tensor rotated(const Tensor& tensor, const Eigen::Matrix3d& rotation) {

@@ -4,7 +4,7 @@
 
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/text.hpp"
-#include "hteflow/elastic/moduli.hpp"
+#include "hteflow/chem/moduli.hpp"
 #include "hteflow/learn/rows.hpp"
 #include "model_file.hpp"
 #include "numeric.hpp"
@@ -17,13 +17,13 @@ constexpr int kModelVersion = 2;
 constexpr std::string_view kModelMark = R"({"format":"hteflow model","version":)";
 constexpr std::string_view kDigestMark = R"(,"digest":")";
 
-constexpr std::array<std::pair<const char*, double elastic::Moduli::*>, 6> kDerivedFields{{
-    {"B_GPa", &elastic::Moduli::B_GPa},
-    {"G_GPa", &elastic::Moduli::G_GPa},
-    {"E_GPa", &elastic::Moduli::E_GPa},
-    {"nu", &elastic::Moduli::nu},
-    {"pugh", &elastic::Moduli::pugh},
-    {"Hv_GPa", &elastic::Moduli::Hv_GPa},
+constexpr std::array<std::pair<const char*, double chem::Moduli::*>, 6> kDerivedFields{{
+    {"B_GPa", &chem::Moduli::B_GPa},
+    {"G_GPa", &chem::Moduli::G_GPa},
+    {"E_GPa", &chem::Moduli::E_GPa},
+    {"nu", &chem::Moduli::nu},
+    {"pugh", &chem::Moduli::pugh},
+    {"Hv_GPa", &chem::Moduli::Hv_GPa},
 }};
 
 /// The last member holds a digest of all the text before it.
@@ -170,7 +170,7 @@ void Model::derive(Matrix& values, Index row, double covariance) const {
     const auto constant = [&](int i) {
       return values(row, constants_[i]) + (i == stepped ? kStepGpa : 0);
     };
-    return elastic::moduli(chem::CubicConstants{constant(0), constant(1), constant(2)});
+    return chem::moduli(chem::CubicConstants{constant(0), constant(1), constant(2)});
   };
   const auto centre = moduli_at(-1);
   if (!centre) return;

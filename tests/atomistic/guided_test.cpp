@@ -19,15 +19,15 @@ const Potential& guiding_potential() {
 }
 
 /// The built-in potential, told that the cell holds other elements: it guides poorly.
-class Misled final : public elastic::Relaxer {
+class Misled final : public crystal::Relaxer {
  public:
   explicit Misled(std::map<std::string, std::string> taken_for)
       : taken_for_(std::move(taken_for)), relaxer_(guiding_potential()) {}
 
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
-    elastic::Request other = request;
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
+    crystal::Request other = request;
     for (std::string& symbol : other.start.symbols) symbol = taken_for_.at(symbol);
-    std::optional<elastic::Relaxed> relaxed = relaxer_.relax(other);
+    std::optional<crystal::Relaxed> relaxed = relaxer_.relax(other);
     relaxed->frame.structure.symbols = request.start.symbols;
     return relaxed;
   }
@@ -39,20 +39,20 @@ class Misled final : public elastic::Relaxer {
 };
 
 /// An engine whose answers come one call late, as those of a campaign do.
-class Queued final : public elastic::Relaxer {
+class Queued final : public crystal::Relaxer {
  public:
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
     if (const auto found = done.find(request.label); found != done.end()) {
       EXPECT_EQ(Json(request.start), starts_.at(request.label)) << request.label;
       return found->second;
     }
     starts_[request.label] = request.start;
     done[request.label] = *PotentialRelaxer(guiding_potential()).relax(request);
-    relaxations += request.free == elastic::Freedom::nothing ? 0 : 1;
+    relaxations += request.free == crystal::Freedom::nothing ? 0 : 1;
     return std::nullopt;
   }
 
-  std::map<std::string, elastic::Relaxed> done;
+  std::map<std::string, crystal::Relaxed> done;
   int relaxations = 0;
 
  private:
@@ -60,7 +60,7 @@ class Queued final : public elastic::Relaxer {
 };
 
 elastic::Guided guided_to_the_end(const crystal::Structure& cell, const elastic::Options& options,
-                                  elastic::Relaxer& cheap, elastic::Relaxer& engine,
+                                  crystal::Relaxer& cheap, crystal::Relaxer& engine,
                                   bool one_sided = true) {
   std::map<std::string, Json> stored;
   elastic::Guide guide(cheap);
@@ -76,7 +76,7 @@ elastic::Guided guided_to_the_end(const crystal::Structure& cell, const elastic:
 }
 
 elastic::Tensor fully_relaxed(const crystal::Structure& cell, const elastic::Options& options,
-                              elastic::Relaxer&& relaxer) {
+                              crystal::Relaxer&& relaxer) {
   return elastic::measure(cell, options, relaxer)->fit.tensor;
 }
 
@@ -116,9 +116,9 @@ TEST(Guided, NeedsOnePointForEachCellWithAPerfectGuide) {
 }
 
 /// The built-in potential, which counts its evaluations.
-class Counted final : public elastic::Relaxer {
+class Counted final : public crystal::Relaxer {
  public:
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
     std::optional relaxed = relaxer_.relax(request);
     evaluations += relaxed->evaluations;
     return relaxed;
@@ -154,12 +154,12 @@ TEST(Guided, AGuideThatIsKeptAdvisesAsAFreshOneWithLessWork) {
 
 /// The built-in potential with more anharmonicity, which leaves its constants as they are: each
 /// stress gains `extra` of the strain from the first cell that it sees.
-class Anharmonic final : public elastic::Relaxer {
+class Anharmonic final : public crystal::Relaxer {
  public:
   using Extra = std::function<crystal::Voigt(const crystal::Voigt&)>;
   explicit Anharmonic(Extra extra) : extra_(std::move(extra)) {}
 
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
     if (!first_) first_ = request.start;
     std::optional relaxed = PotentialRelaxer(guiding_potential()).relax(request);
     relaxed->frame.stress += extra_(crystal::engineering(
@@ -284,13 +284,13 @@ TEST(Guided, StoredAdviceMayLackTheErrorOfTheElements) {
 
 TEST(Protocol, FinishesAShapeThatTheEngineLeftShort) {
   /// Its first reference is sheared by 1 %, as a tolerance on the stress leaves a soft cell.
-  class Hasty final : public elastic::Relaxer {
-    std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+  class Hasty final : public crystal::Relaxer {
+    std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
       PotentialRelaxer relaxer(guiding_potential());
       std::optional relaxed = relaxer.relax(request);
       if (request.label != "reference") return relaxed;
       const Eigen::Matrix3d f = elastic::stretch({0.01, -0.01, 0, 0, 0, 0});
-      return relaxer.relax({"short", relaxed->frame.structure.deformed(f), elastic::Freedom::ions});
+      return relaxer.relax({"short", relaxed->frame.structure.deformed(f), crystal::Freedom::ions});
     }
   };
   const crystal::Structure cell = test::ideal_cell("MoNbTi", 12, 16.8);
@@ -303,8 +303,8 @@ TEST(Protocol, FinishesAShapeThatTheEngineLeftShort) {
 }
 
 TEST(Guided, FallsBackToFullRelaxationsIfTheGuideFails) {
-  class Broken final : public elastic::Relaxer {
-    std::optional<elastic::Relaxed> relax(const elastic::Request& /*request*/) override {
+  class Broken final : public crystal::Relaxer {
+    std::optional<crystal::Relaxed> relax(const crystal::Request& /*request*/) override {
       throw Failure("collapsed", "two atoms have met");
     }
   } cheap;
@@ -320,11 +320,11 @@ TEST(Guided, FallsBackToFullRelaxationsIfTheGuideFails) {
 
 TEST(Guided, LeavesACellThatDoesNotSettleToTheEngine) {
   /// The single points of one cell have a force that no move removes.
-  class Restless final : public elastic::Relaxer {
+  class Restless final : public crystal::Relaxer {
    public:
     explicit Restless(std::string label) : label_(std::move(label)) {}
 
-    std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+    std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
       std::optional relaxed = PotentialRelaxer(guiding_potential()).relax(request);
       if (request.label.starts_with(label_))
         relaxed->frame.forces(0, 0) += request.label.back() % 2 == 0 ? 0.3 : -0.3;

@@ -87,13 +87,6 @@ TEST(Nequix, RefusesADamagedFile) {
               HasSubstr("hteflow download nequix"));
 }
 
-TEST(Sha256, GivesTheExamplesOfItsStandard) {
-  EXPECT_EQ(sha256(""), "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
-  EXPECT_EQ(sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-  EXPECT_EQ(sha256("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq"),
-            "248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1");
-}
-
 TEST(Nequix, MatchesTheReferenceCases) {
   REQUIRE_OUTSIDE_DATA();
   const Json file = Json::parse(read_file(test::fixture("nequix_reference_cases.json")));

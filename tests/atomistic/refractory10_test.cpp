@@ -9,8 +9,8 @@
 namespace hteflow::atomistic {
 namespace {
 
+using crystal::Freedom;
 using crystal::Structure;
-using elastic::Freedom;
 using test::ideal_cell;
 using test::message_of;
 using testing::HasSubstr;
@@ -137,7 +137,7 @@ TEST(Measure, MatchesTheReferenceConstants) {
 int relaxations_for(const Structure& cell, const elastic::Options& options) {
   struct Counting final : PotentialRelaxer {
     using PotentialRelaxer::PotentialRelaxer;
-    std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
+    std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
       ++count;
       return PotentialRelaxer::relax(request);
     }

@@ -38,18 +38,18 @@ class RunTest : public testing::Test {
   }
 
   Deck melt(int steps) const {
-    Deck deck = program_->deck(Job::dynamics, mixed_cell());
+    Deck deck = program_->deck(RunKind::dynamics, mixed_cell());
     deck.tags.merge(
         Tags{{"NSW", std::to_string(steps)}, {"POTIM", "1"}, {"TEBEG", "1000"}, {"TEEND", "0"}});
     return deck;
   }
 
-  Site site(const std::string& name) const {
+  RunContext context(const std::string& name) const {
     fs::create_directory(root_.path() / name);
     return {.folder = root_.path() / name};
   }
 
-  std::string cause_of_failure(const Deck& deck, const Site& place) const {
+  std::string cause_of_failure(const Deck& deck, const RunContext& place) const {
     try {
       run(*program_, deck, place);
     } catch (const Failure& failure) {
@@ -64,9 +64,9 @@ class RunTest : public testing::Test {
 };
 
 TEST_F(RunTest, AtomsAreGroupedForTheProgramAndComeBackInTheirOrder) {
-  const Site place = site("a");
+  const RunContext place = context("a");
   const crystal::Frame frame =
-      *run(*program_, program_->deck(Job::point, mixed_cell()), place).verdict.frame;
+      *run(*program_, program_->deck(RunKind::point, mixed_cell()), place).diagnosis.frame;
   EXPECT_EQ(read_file(place.folder / "POTCAR.spec"), "Ti_sv\nMo_sv\n");
   EXPECT_EQ(frame.structure.symbols, mixed_cell().symbols);
   EXPECT_LT((frame.structure.positions - mixed_cell().positions).norm(), 1e-4);
@@ -75,35 +75,35 @@ TEST_F(RunTest, AtomsAreGroupedForTheProgramAndComeBackInTheirOrder) {
 
 TEST_F(RunTest, AStopcarEndsTheRunInTimeAndItsWorkIsKept) {
   steer({"STANDIN_SECONDS=0.1", "STANDIN_STRIDE=0.001"});
-  Site place = site("a");
+  RunContext place = context("a");
   place.seconds_left = 4;
-  const Deck deck = program_->deck(Job::ions, mixed_cell());
-  const Verdict verdict = run(*program_, deck, place).verdict;
+  const Deck deck = program_->deck(RunKind::ions, mixed_cell());
+  const Diagnosis diagnosis = run(*program_, deck, place).diagnosis;
   EXPECT_EQ(read_output(place.folder / "OUTCAR.gz")->status, Status::stopped);
   EXPECT_FALSE(fs::exists(place.folder / "STOPCAR"));
-  const Repair next = repair(deck, verdict, program_->repairs());
+  const Repair next = repair(deck, diagnosis, program_->repairs());
   EXPECT_EQ(next.summary, "time_limit: resumed");
   EXPECT_LT(next.deck.structure.positions(1, 0), 1.799);
 }
 
 TEST_F(RunTest, ARunThatCannotBeResumedIsKilledInTimeToSaySo) {
   steer({"STANDIN_SECONDS=30"});
-  Site place = site("a");
+  RunContext place = context("a");
   place.seconds_left = 1;
-  EXPECT_EQ(cause_of_failure(program_->deck(Job::tensor, mixed_cell()), place), "too_slow");
+  EXPECT_EQ(cause_of_failure(program_->deck(RunKind::tensor, mixed_cell()), place), "too_slow");
 }
 
 TEST_F(RunTest, DynamicsGoesOnThroughSeveralKilledAttempts) {
   steer({"STANDIN_FAULTS=killed"});
-  Site place = site("a");
+  RunContext place = context("a");
   run(*program_, melt(20), place);
   for (const char* name : {"b", "c"}) {
     const fs::path previous = place.folder;
-    place = site(name);
+    place = context(name);
     place.previous_folder = previous;
     if (*name == 'c') steer({});
-    const Verdict verdict = run(*program_, melt(20), place).verdict;
-    EXPECT_EQ(verdict.checkpoint->steps, *name == 'c' ? 20 : 2);
+    const Diagnosis diagnosis = run(*program_, melt(20), place).diagnosis;
+    EXPECT_EQ(diagnosis.checkpoint->steps, *name == 'c' ? 20 : 2);
     EXPECT_EQ(vasp::parse_poscar(read_file(place.folder / "POSCAR"), name).velocities,
               vasp::parse_poscar(read_file(previous / "CONTCAR"), name).velocities);
   }
@@ -113,19 +113,19 @@ TEST_F(RunTest, DynamicsGoesOnThroughSeveralKilledAttempts) {
 }
 
 TEST_F(RunTest, TheLastWordsOfADyingProgramNameTheCause) {
-  const Deck deck = program_->deck(Job::point, mixed_cell());
+  const Deck deck = program_->deck(RunKind::point, mixed_cell());
   const auto dying = [&](const std::string& script) {
     settings_.restore({{"vasp.command", {"sh", "-c", script}}});
-    return site(digest(script));
+    return context(digest(script));
   };
-  const Verdict crash =
+  const Diagnosis crash =
       run(*program_, deck,
           dying(
               "echo 'forrtl: severe (174): SIGSEGV, segmentation fault occurred' >&2; seq 30 >&2"))
-          .verdict;
+          .diagnosis;
   EXPECT_THAT(crash.symptoms, testing::ElementsAre("segfault"));
   EXPECT_THAT(crash.detail, testing::HasSubstr("SIGSEGV"));
-  EXPECT_THAT(run(*program_, deck, dying("kill -SEGV $$")).verdict.symptoms,
+  EXPECT_THAT(run(*program_, deck, dying("kill -SEGV $$")).diagnosis.symptoms,
               testing::ElementsAre("segfault"));
   EXPECT_EQ(cause_of_failure(deck, dying("echo 'forrtl: No space left on device' >&2")),
             "disk_full");
@@ -138,21 +138,21 @@ TEST_F(RunTest, TheProgramGetsTheLargestStackAndAPrivatePotcar) {
   settings_.restore(
       {{"vasp.command",
         {"sh", "-c", "{ ulimit -s; ulimit -Hs; stat -c %a POTCAR; echo $OMP_STACKSIZE; } >seen"}}});
-  const Site place = site("a");
-  cause_of_failure(program_->deck(Job::point, mixed_cell()), place);
+  const RunContext place = context("a");
+  cause_of_failure(program_->deck(RunKind::point, mixed_cell()), place);
   const std::string seen = read_file(place.folder / "seen");
   const auto words = split_words(seen);
   EXPECT_THAT(words, testing::ElementsAre(words.at(1), testing::_, "600", "512m"));
 }
 
 TEST_F(RunTest, ALibraryThatIsAwayIsTheSitesFault) {
-  const Deck deck = program_->deck(Job::point, mixed_cell());
+  const Deck deck = program_->deck(RunKind::point, mixed_cell());
   fs::remove(root_.path() / "POTCAR.Mo_sv");
-  EXPECT_EQ(cause_of_failure(deck, site("a")), "launch");
+  EXPECT_EQ(cause_of_failure(deck, context("a")), "launch");
 }
 
 TEST_F(RunTest, KparAndNcoreDivideTheRanksUnlessTheUserHasSetThem) {
-  Deck deck = program_->deck(Job::point, mixed_cell());
+  Deck deck = program_->deck(RunKind::point, mixed_cell());
   const auto incar = [&](int ranks) {
     program_->write(deck, {.folder = root_.path(), .dry_run = true, .ranks = ranks});
     return parse_tags(read_file(root_.path() / "INCAR"), "INCAR");
@@ -174,10 +174,10 @@ TEST_F(RunTest, KparAndNcoreDivideTheRanksUnlessTheUserHasSetThem) {
 TEST_F(RunTest, TheEstimateCountsElectronsAndSpin) {
   settings_.restore({{"vasp.potcars", nullptr}});
   const auto cost = [&](const char* element, const char* spins) {
-    Tags tags = program_->tags(Job::point, {});
+    Tags tags = program_->tags(RunKind::point, {});
     tags["ISPIN"] = spins;
     return estimate_core_seconds(
-        Job::point, program_->workload(std::vector<std::string>(16, element), tags, 100));
+        RunKind::point, program_->workload(std::vector<std::string>(16, element), tags, 100));
   };
   EXPECT_DOUBLE_EQ(cost("W", "2"), 2 * cost("W", "1"));
   EXPECT_GT(cost("W", "1"), 2 * cost("Re", "1")) << "14 electrons against 7";
@@ -185,10 +185,10 @@ TEST_F(RunTest, TheEstimateCountsElectronsAndSpin) {
 
 TEST_F(RunTest, HalfAContcarIsNoCheckpoint) {
   steer({"STANDIN_FAULTS=torn_contcar"});
-  const Verdict verdict =
-      run(*program_, program_->deck(Job::ions, mixed_cell()), site("a")).verdict;
-  EXPECT_THAT(verdict.symptoms, testing::ElementsAre("killed"));
-  EXPECT_FALSE(verdict.checkpoint);
+  const Diagnosis diagnosis =
+      run(*program_, program_->deck(RunKind::ions, mixed_cell()), context("a")).diagnosis;
+  EXPECT_THAT(diagnosis.symptoms, testing::ElementsAre("killed"));
+  EXPECT_FALSE(diagnosis.checkpoint);
 }
 
 TEST_F(RunTest, OxidesGetGaussianSmearingAndTrivalentLanthanides) {
@@ -196,7 +196,7 @@ TEST_F(RunTest, OxidesGetGaussianSmearingAndTrivalentLanthanides) {
   const auto program = vasp::make_program(settings_, Material::oxide);
   EXPECT_THAT(program->potential_names({"Ce", "Eu", "Yb", "Gd", "Sn", "O"}),
               testing::ElementsAre("Ce_3", "Eu_3", "Yb_3", "Gd_3", "Sn_d", "O"));
-  EXPECT_EQ(program->tags(Job::dynamics, {}).at("ISMEAR"), "0");
+  EXPECT_EQ(program->tags(RunKind::dynamics, {}).at("ISMEAR"), "0");
   EXPECT_FALSE(program->low_cutoff({"O"}));
 }
 

@@ -21,23 +21,23 @@ crystal::Structure b2_cell(double a) {
 }
 
 /// The summaries of all repairs that a symptom gets if it never goes away.
-std::vector<std::string> ladder(const std::string& symptom, Tags tags, Job job = Job::ions,
+std::vector<std::string> ladder(const std::string& symptom, Tags tags, RunKind kind = RunKind::ions,
                                 bool amendable = true, int edition = vasp::kRulesEdition) {
-  Deck deck{.job = job,
+  Deck deck{.kind = kind,
             .structure = b2_cell(3.2),
             .tags = std::move(tags),
             .mesh = {{2, 3, 3}},
             .amendable = amendable};
-  const Verdict verdict{.symptoms = {symptom},
-                        .facts = {{"bands", 40},
-                                  {"electrons", 80},
-                                  {"cores", 4},
-                                  {"pools", 1},
-                                  {"entropy_eV_per_atom", 4e-3}}};
+  const Diagnosis diagnosis{.symptoms = {symptom},
+                            .facts = {{"bands", 40},
+                                      {"electrons", 80},
+                                      {"cores", 4},
+                                      {"pools", 1},
+                                      {"entropy_eV_per_atom", 4e-3}}};
   std::vector<std::string> summaries;
   try {
     while (true) {
-      Repair next = repair(deck, verdict, vasp::repair_table(8, edition));
+      Repair next = repair(deck, diagnosis, vasp::repair_table(8, edition));
       summaries.push_back(next.summary.substr(symptom.size() + 2) +
                           (next.amends ? " (all runs)" : ""));
       deck = std::move(next.deck);
@@ -78,16 +78,18 @@ TEST(Repairs, EachLadderIsClimbedInOrder) {
 }
 
 TEST(Repairs, NeverChangeWhatARunMeans) {
-  EXPECT_EQ(ladder("zpotrf", {}, Job::cell).front(), "cell enlarged");
-  EXPECT_THAT(ladder("zpotrf", {}, Job::ions), testing::Not(Contains("cell enlarged")));
-  EXPECT_THAT(ladder("zpotrf", {{"POTIM", "0.015"}}, Job::tensor),
+  EXPECT_EQ(ladder("zpotrf", {}, RunKind::cell).front(), "cell enlarged");
+  EXPECT_THAT(ladder("zpotrf", {}, RunKind::ions), testing::Not(Contains("cell enlarged")));
+  EXPECT_THAT(ladder("zpotrf", {{"POTIM", "0.015"}}, RunKind::tensor),
               testing::Each(testing::Not(HasSubstr("POTIM"))));
-  EXPECT_THAT(ladder("brmix", {}, Job::ions, false),
+  EXPECT_THAT(ladder("brmix", {}, RunKind::ions, false),
               ElementsAre("IMIX unset -> 1", "ISYM unset -> 0"));
 }
 
 TEST(Repairs, TheFirstEditionAsksForTheDecksThatItAlwaysDid) {
-  const auto first = [](const char* symptom) { return ladder(symptom, {}, Job::point, true, 1); };
+  const auto first = [](const char* symptom) {
+    return ladder(symptom, {}, RunKind::point, true, 1);
+  };
   EXPECT_THAT(first("scf_unconverged"),
               ElementsAre("ALGO unset -> All", "AMIX unset -> 0.1, BMIX unset -> 0.01",
                           "AMIN unset -> 0.01, BMIX 0.01 -> 3"));
@@ -102,7 +104,7 @@ TEST(Repairs, WhatCanStrikeADefaultSinglePointHasARung) {
   for (const char* symptom :
        {"edddav", "eddrmm", "eddiag", "grad_not_orth", "pssyevx", "subspacematrix", "brmix",
         "zpotrf", "fexcf", "ksymm", "bravais", "scf_unconverged", "positive_energy"})
-    EXPECT_FALSE(ladder(symptom, usual, Job::point).empty()) << symptom;
+    EXPECT_FALSE(ladder(symptom, usual, RunKind::point).empty()) << symptom;
 }
 
 TEST(Repairs, AllEndWithinTheirCap) {
@@ -111,7 +113,8 @@ TEST(Repairs, AllEndWithinTheirCap) {
 }
 
 TEST(Repairs, ResumedDynamicsKeepsItsPlaceOnTheRamp) {
-  Deck deck{.job = Job::dynamics, .tags = {{"NSW", "100"}, {"TEBEG", "5000"}, {"TEEND", "1000"}}};
+  Deck deck{.kind = RunKind::dynamics,
+            .tags = {{"NSW", "100"}, {"TEBEG", "5000"}, {"TEEND", "1000"}}};
   resume(deck, {b2_cell(3), crystal::Vectors::Ones(2, 3), 25});
   EXPECT_EQ(deck.tags, (Tags{{"NSW", "75"}, {"TEBEG", "4000"}, {"TEEND", "1000"}}));
   EXPECT_EQ(deck.velocities.rows(), 2);
@@ -132,11 +135,11 @@ class SeriesTest : public testing::Test {
   std::optional<Json> replay() {
     asked_.clear();
     Series series(*program_,
-                  [this](const Deck& deck, const std::string& label) -> std::optional<Verdict> {
+                  [this](const Deck& deck, const std::string& label) -> std::optional<Diagnosis> {
                     asked_[label] = deck;
                     const auto done = finished_.find(fingerprint(deck));
                     return done == finished_.end() ? std::nullopt
-                                                   : std::optional(done->second.get<Verdict>());
+                                                   : std::optional(done->second.get<Diagnosis>());
                   });
     std::optional<elastic::Measurement> measurement;
     series.with_one_method(b2_cell(3.25), [&] {
@@ -151,17 +154,17 @@ class SeriesTest : public testing::Test {
 
   void finish(const std::string& label) {
     const Deck& deck = asked_.at(label);
-    Verdict verdict{.evaluations = 1, .basis_volume_A3 = deck.structure.volume()};
-    crystal::Frame frame{deck.job == Job::cell ? b2_cell(kLatticeA) : deck.structure, -20,
+    Diagnosis diagnosis{.evaluations = 1, .basis_volume_A3 = deck.structure.volume()};
+    crystal::Frame frame{deck.kind == RunKind::cell ? b2_cell(kLatticeA) : deck.structure, -20,
                          crystal::Vectors::Zero(2, 3)};
     crystal::Voigt strain =
         crystal::to_voigt(frame.structure.cell / kLatticeA - Eigen::Matrix3d::Identity());
     strain.tail<3>() *= 2;
     frame.stress = elastic::cubic_tensor({400, 150, 100}) * strain;
-    verdict.frame = frame;
-    if (faults_.contains(label)) verdict.symptoms = {faults_.at(label)};
-    verdict.facts["entropy_eV_per_atom"] = 4e-3;
-    finished_.try_emplace(fingerprint(deck), verdict);
+    diagnosis.frame = frame;
+    if (faults_.contains(label)) diagnosis.symptoms = {faults_.at(label)};
+    diagnosis.facts["entropy_eV_per_atom"] = 4e-3;
+    finished_.try_emplace(fingerprint(deck), diagnosis);
   }
 
   Json complete() {

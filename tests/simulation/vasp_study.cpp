@@ -96,18 +96,19 @@ class StudyWithoutVasp : public campaign::Study {
       take_time(task.core_seconds, context);
       return real_->run(task, context);
     }
-    using enum elastic::Freedom;
+    using enum crystal::Freedom;
     const auto deck = task.input.get<codes::Deck>();
-    const auto free = deck.job == codes::Job::ions ? ions : cell;
-    const elastic::Relaxed relaxed =
+    const auto free = deck.kind == codes::RunKind::ions ? ions : cell;
+    const crystal::Relaxed relaxed =
         *atomistic::PotentialRelaxer(*truth_.potential)
-             .relax({task.label, deck.structure, deck.job == codes::Job::point ? nothing : free});
+             .relax(
+                 {task.label, deck.structure, deck.kind == codes::RunKind::point ? nothing : free});
     const int steps = std::max(relaxed.evaluations, 1);
     take_time(truth_.seconds(deck, steps, context.cores, context.folder), context);
-    return codes::Verdict{.version = "simulated",
-                          .evaluations = steps,
-                          .frame = relaxed.frame,
-                          .basis_volume_A3 = deck.structure.volume()};
+    return codes::Diagnosis{.version = "simulated",
+                            .evaluations = steps,
+                            .frame = relaxed.frame,
+                            .basis_volume_A3 = deck.structure.volume()};
   }
 
   void require_files() const override {}

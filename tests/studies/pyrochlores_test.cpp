@@ -69,9 +69,9 @@ struct MeltingEngine : ForceEngine {
     cell.positions -= whole.lazyProduct(cell.cell);
     return SegmentEnd{{cell}, crystal::Vectors::Constant(cell.size(), 3, std::ssize(asked))};
   }
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request,
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request,
                                         Plan& /*plan*/) const override {
-    return elastic::Relaxed{{request.start}};
+    return crystal::Relaxed{{request.start}};
   }
 
   std::optional<Glass> melt(Remaining& remaining) const {
@@ -84,7 +84,7 @@ struct MeltingEngine : ForceEngine {
   std::string provenance() const override { return ""; }
   Json run(const Task& /*task*/, TaskContext& /*context*/) const override { return {}; }
   std::vector<Check> check(const fs::path& /*scratch*/) const override { return {}; }
-  Forecast forecast(const std::vector<std::string>& /*symbols*/, elastic::Freedom /*free*/,
+  Forecast forecast(const std::vector<std::string>& /*symbols*/, crystal::Freedom /*free*/,
                     int /*count*/) const override {
     return {};
   }

@@ -58,7 +58,7 @@ class Server {
       add_rows(cell, request["force_atoms"]);
       return;
     }
-    const auto free = static_cast<elastic::Freedom>(request.value("free", 0));
+    const auto free = static_cast<crystal::Freedom>(request.value("free", 0));
     atomistic::PotentialRelaxer relaxer(*potential_, {.force_eV_A = request.value("force", 1e-3)});
     const crystal::Frame frame = relaxer.relax({"", cell, free})->frame;
     numbers_.push_back(frame.energy_eV);

@@ -28,7 +28,4 @@ std::string read_nequix(const fs::path& path);
 /// False if they were there already.
 bool download_nequix(const std::string& url);
 
-/// 64 hex digits.
-std::string sha256(std::string_view bytes);
-
 }  // namespace hteflow::atomistic

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "hteflow/atomistic/potential.hpp"
-#include "hteflow/elastic/relaxer.hpp"
+#include "hteflow/crystal/relaxer.hpp"
 
 namespace hteflow::atomistic {
 
@@ -16,13 +16,13 @@ struct Convergence {
 
 /// Relaxes cells on any potential. What it learns of the curvature in one request speeds up the
 /// strained copies that follow, so use one object for each cell and thread.
-class PotentialRelaxer : public elastic::Relaxer {
+class PotentialRelaxer : public crystal::Relaxer {
  public:
   explicit PotentialRelaxer(const Potential& potential, Convergence convergence = {});
   ~PotentialRelaxer() override;
 
   /// Always has a value. Throws Failure("unconverged") or Failure("collapsed").
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override;
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request) override;
   bool immediate() const override { return true; }
 
  private:

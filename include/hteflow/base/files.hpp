@@ -5,38 +5,19 @@
 #include <boost/filesystem/path.hpp>
 
 #include <cstddef>
-#include <memory>
 #include <string>
 #include <string_view>
-
-struct gzFile_s;
 
 namespace hteflow {
 
 namespace fs = boost::filesystem;
 
-/// Reads a plain or gzipped file piece by piece. A gzip stream that is cut off ends early, with
-/// `cut_off()` set; one that is corrupt throws InputError, as does a file that cannot be opened.
-class FileReader {
- public:
-  explicit FileReader(const fs::path& path);
-
-  /// Fills up to `size` bytes and returns how many; 0 at the end.
-  std::size_t read(char* buffer, std::size_t size);
-  bool cut_off() const { return cut_off_; }
-
- private:
-  std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  bool cut_off_ = false;
-};
-
 inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
 
-/// The contents of a plain or gzipped file. Throws InputError if unreadable or over `max_bytes`.
+/// The contents of a plain or packed file. Throws InputError if unreadable or over `max_bytes`.
 std::string read_file(const fs::path& path, std::size_t max_bytes = kMaxFileBytes);
 
-/// The last `lines` lines of a plain or gzipped file; empty if there is no such file.
+/// The last `lines` lines of a plain or packed file; empty if there is no such file.
 std::string read_tail(const fs::path& path, std::size_t lines);
 
 /// `durable` also survives a power cut, at the price of an fsync.
@@ -60,6 +41,20 @@ void append_file(const fs::path& path, std::string_view contents, Sync sync = Sy
 
 /// Replaces `path` by `path`.gz.
 void gzip_file(const fs::path& path);
+
+/// A new folder for its owner alone, which is removed with all that it holds.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const fs::path& parent = fs::temp_directory_path());
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
 
 /// Where downloads are kept: hteflow below XDG_CACHE_HOME, or else ~/.cache. Throws InputError if
 /// neither is known.

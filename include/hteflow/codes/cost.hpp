@@ -18,10 +18,10 @@ struct Workload {
 
 /// An estimate, for time limits and forecasts until runs have been timed. `steps` counts only for
 /// dynamics.
-double estimate_core_seconds(Job job, const Workload& load, double steps = 0);
+double estimate_core_seconds(RunKind kind, const Workload& load, double steps = 0);
 
 /// The longest stretch of such a run that is lost as a whole if the run is stopped.
-double uninterruptible_core_seconds(Job job, const Workload& load);
+double uninterruptible_core_seconds(RunKind kind, const Workload& load);
 
 /// About one core an atom shares the work on a k-point well, and up to four k-points go side by
 /// side.

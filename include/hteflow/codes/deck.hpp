@@ -20,7 +20,7 @@ class MissingFile : public InputError {
 };
 
 /// What one run of a DFT program is to do.
-enum class Job {
+enum class RunKind {
   point,     ///< one self-consistent solution
   ions,      ///< relax the ions in a fixed cell
   cell,      ///< relax the ions and the whole cell
@@ -28,7 +28,7 @@ enum class Job {
   dynamics,  ///< at fixed volume
 };
 
-std::string_view name(Job job);
+std::string_view name(RunKind kind);
 
 /// Settings under the program's own names, as in ENCUT or system.ecutwfc.
 using Tags = std::map<std::string, std::string>;
@@ -66,7 +66,7 @@ struct Layout {
 
 /// Everything that decides the outcome of one run.
 struct Deck {
-  Job job = Job::point;
+  RunKind kind = RunKind::point;
   crystal::Structure structure;
   crystal::Vectors velocities;  ///< Å/fs; may be empty
   Tags tags;
@@ -89,7 +89,7 @@ struct Checkpoint {
 };
 
 /// How one run ended.
-struct Verdict {
+struct Diagnosis {
   /// Empty for a good run. Otherwise what went wrong, the most telling first.
   std::vector<std::string> symptoms;
   std::string detail;  ///< the program's own words, if it had any
@@ -98,13 +98,13 @@ struct Verdict {
 
   // A good run has these.
   std::optional<crystal::Frame> frame;
-  std::optional<Eigen::MatrixXd> tensor;  ///< from Job::tensor
+  std::optional<Eigen::MatrixXd> tensor;  ///< from RunKind::tensor
   double basis_volume_A3 = 0;             ///< of the cell that the plane waves were chosen for
 
   /// Of a bad run that can be continued, and of dynamics.
   std::optional<Checkpoint> checkpoint;
   /// Numbers that repairs go by: bands, electrons, cores, entropy_eV_per_atom. A deck with
-  /// moments adds moment_muB_per_atom, and with Job::tensor strained_moment_muB_per_atom, the
+  /// moments adds moment_muB_per_atom, and with RunKind::tensor strained_moment_muB_per_atom, the
   /// furthest from that in any strained cell.
   std::map<std::string, double> facts;
   Moments moments;  ///< at the end of a good run whose deck had some
@@ -114,7 +114,7 @@ void to_json(Json& json, const Deck& deck);
 void from_json(const Json& json, Deck& deck);
 void to_json(Json& json, const Checkpoint& checkpoint);
 void from_json(const Json& json, Checkpoint& checkpoint);
-void to_json(Json& json, const Verdict& verdict);
-void from_json(const Json& json, Verdict& verdict);
+void to_json(Json& json, const Diagnosis& diagnosis);
+void from_json(const Json& json, Diagnosis& diagnosis);
 
 }  // namespace hteflow::codes

@@ -59,6 +59,6 @@ struct SpinState {
   bool differs_from(const SpinState& reference) const;
 };
 
-SpinState spin_state(const Verdict& verdict);
+SpinState spin_state(const Diagnosis& diagnosis);
 
 }  // namespace hteflow::codes

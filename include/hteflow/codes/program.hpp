@@ -35,7 +35,7 @@ struct RunFiles {
 };
 
 /// Where and how one run takes place; see executors::TaskContext.
-struct Site {
+struct RunContext {
   fs::path folder;
   fs::path previous_folder;
   bool dry_run = false;
@@ -71,7 +71,7 @@ class Program {
   std::vector<std::string> potential_names(const std::vector<std::string>& elements) const;
 
   /// The first attempt at a job. Throws Failure if the user's tags do not fit the cell.
-  Deck deck(Job job, const crystal::Structure& structure, const Moments& moments = {}) const;
+  Deck deck(RunKind kind, const crystal::Structure& structure, const Moments& moments = {}) const;
 
   /// The program, the functional and the choice of potentials, for people.
   virtual std::string title() const = 0;
@@ -83,7 +83,7 @@ class Program {
   virtual bool low_cutoff(const std::vector<std::string>& elements) const = 0;
 
   /// Without elements, the tags that depend on them are left out.
-  virtual Tags tags(Job job, const std::vector<std::string>& elements) const = 0;
+  virtual Tags tags(RunKind kind, const std::vector<std::string>& elements) const = 0;
   /// For Deck::sources: by element, the potential's name, a blank and its digest.
   virtual std::map<std::string, std::string> sources(
       const std::vector<std::string>& elements) const = 0;
@@ -103,15 +103,15 @@ class Program {
                             double mesh_points) const = 0;
 
   /// Writes the input. Licensed files are left out of a dry run.
-  virtual void write(const Deck& deck, const Site& site) const = 0;
+  virtual void write(const Deck& deck, const RunContext& context) const = 0;
   /// The program and its arguments, which follow the launcher.
-  virtual std::vector<std::string> command(const Deck& deck, const Site& site) const = 0;
+  virtual std::vector<std::string> command(const Deck& deck, const RunContext& context) const = 0;
   /// Follows the standard output of a run: true once going on would be a waste.
   using Monitor = std::function<bool(std::string_view line)>;
   virtual Monitor monitor() const = 0;
   /// Adds the symptoms, detail and facts that the program's own words and numbers give.
-  virtual void diagnose(const Deck& deck, const Site& site, const RunOutput& output,
-                        Verdict& verdict) const = 0;
+  virtual void diagnose(const Deck& deck, const RunContext& context, const RunOutput& output,
+                        Diagnosis& diagnosis) const = 0;
   /// The last complete geometry that the run left.
   virtual std::optional<Checkpoint> checkpoint(const fs::path& folder,
                                                const RunOutput& output) const = 0;
@@ -137,14 +137,15 @@ class Program {
 std::vector<std::string> species_of(const crystal::Structure& structure);
 
 struct Outcome {
-  Verdict verdict;
-  /// The cells that a good run computed: its last, or with Job::tensor the crystal and its strains.
+  Diagnosis diagnosis;
+  /// The cells that a good run computed: its last, or with RunKind::tensor the crystal and its
+  /// strains.
   std::vector<crystal::Frame> frames;
 };
 
 /// Writes the deck, runs the program, judges its output and tidies the folder. Throws Failure if
 /// the run is bad and has no repair left, so that retrying the failure runs the program again,
 /// and if time or disk space ran out before the run had anything to show.
-Outcome run(const Program& program, const Deck& deck, const Site& site);
+Outcome run(const Program& program, const Deck& deck, const RunContext& context);
 
 }  // namespace hteflow::codes

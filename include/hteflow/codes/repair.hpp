@@ -9,7 +9,7 @@
 namespace hteflow::codes {
 
 /// One step of a ladder. It changes the deck and returns true, or does not apply.
-using Rung = std::function<bool(Deck&, const Verdict&)>;
+using Rung = std::function<bool(Deck&, const Diagnosis&)>;
 
 /// The answer to one symptom: the first rung that applies, at most `cap` times for one run.
 struct Rule {
@@ -39,7 +39,7 @@ struct Repair {
 
 /// The next attempt after a bad run. Throws Failure, with the symptom as its cause, if there is
 /// none.
-Repair repair(const Deck& deck, const Verdict& verdict, const Repairs& repairs);
+Repair repair(const Deck& deck, const Diagnosis& diagnosis, const Repairs& repairs);
 
 /// Makes a deck go on from a checkpoint. Dynamics keeps its place on the temperature ramp.
 void resume(Deck& deck, const Checkpoint& checkpoint);

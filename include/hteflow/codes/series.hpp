@@ -7,12 +7,12 @@
 
 #include "hteflow/codes/magnetism.hpp"
 #include "hteflow/codes/program.hpp"
-#include "hteflow/elastic/relaxer.hpp"
+#include "hteflow/crystal/relaxer.hpp"
 
 namespace hteflow::codes {
 
-/// The verdict of a deck; or nothing, and the run is then scheduled.
-using Runner = std::function<std::optional<Verdict>(const Deck&, const std::string& label)>;
+/// The diagnosis of a deck; or nothing, and the run is then scheduled.
+using Runner = std::function<std::optional<Diagnosis>(const Deck&, const std::string& label)>;
 
 /// What the runs of a series had in common, and what befell them.
 struct SeriesRecord {
@@ -35,16 +35,16 @@ struct SeriesRecord {
 };
 
 /// The runs of one cell, with their repairs. It keeps nothing between calls that it could not
-/// work out again: the same verdicts always lead to the same decks, in whatever order they came.
+/// work out again: the same diagnoses always lead to the same decks, in whatever order they came.
 /// Methods return nothing while runs are outstanding, and throw Failure when one is past repair.
-class Series final : public elastic::Relaxer {
+class Series final : public crystal::Relaxer {
  public:
   Series(const Program& program, Runner runner) : program_(&program), runner_(std::move(runner)) {}
 
   /// No repair changes the cutoff, mesh or smearing here, so that energies can be compared.
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override;
-  /// A good verdict for any deck.
-  std::optional<Verdict> solve(Deck deck, const std::string& label);
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request) override;
+  /// A good diagnosis for any deck.
+  std::optional<Diagnosis> solve(Deck deck, const std::string& label);
 
   /// The program's own elastic tensor of a relaxed cell.
   std::optional<Eigen::MatrixXd> own_tensor(const crystal::Structure& reference);
@@ -70,13 +70,13 @@ class Series final : public elastic::Relaxer {
   SeriesRecord record(const crystal::Structure& cell) const;
 
  private:
-  Deck deck_for(Job job, const crystal::Structure& structure);
-  std::optional<crystal::Frame> solve_for_frame(Job job, const crystal::Structure& start,
+  Deck deck_for(RunKind kind, const crystal::Structure& structure);
+  std::optional<crystal::Frame> solve_for_frame(RunKind kind, const crystal::Structure& start,
                                                 const std::string& label);
   std::optional<crystal::Frame> relax_cell(crystal::Structure start, const std::string& label);
   std::optional<crystal::Frame> relax_volume(crystal::Structure start, const std::string& label);
-  std::optional<crystal::Frame> answer(const elastic::Request& request, const std::string& label);
-  std::optional<crystal::Frame> answer_with_spin(const elastic::Request& request);
+  std::optional<crystal::Frame> answer(const crystal::Request& request, const std::string& label);
+  std::optional<crystal::Frame> answer_with_spin(const crystal::Request& request);
   Moments starting_moments() const;
   void amend(const Deck& before, const Deck& after);
   double tolerance_GPa() const;

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "hteflow/chem/tables.hpp"
+#include "hteflow/chem/moduli.hpp"
 #include "hteflow/crystal/symmetry.hpp"
 
 namespace hteflow::elastic {
@@ -12,26 +12,13 @@ namespace hteflow::elastic {
 /// Stiffness in GPa, in Voigt order, acting on engineering strain.
 using Tensor = Eigen::Matrix<double, 6, 6>;
 
-/// Properties of an untextured polycrystal. B and G are the Hill means of their two bounds.
-struct Moduli {
-  double B_voigt_GPa = 0;
-  double B_reuss_GPa = 0;
-  double G_voigt_GPa = 0;
-  double G_reuss_GPa = 0;
-  double B_GPa = 0;
-  double G_GPa = 0;
-  double E_GPa = 0;
-  double nu = 0;
-  double pugh = 0;    ///< B / G
-  double Hv_GPa = 0;  ///< Tian's model
-};
+using chem::Moduli;
+using chem::moduli;
 
 /// Born's criterion: every eigenvalue of the symmetrised tensor is positive.
 bool is_stable(const Tensor& tensor);
 /// Of the symmetrised tensor; nothing if it is unstable.
 std::optional<Moduli> moduli(const Tensor& tensor);
-/// The same for a cubic crystal, in closed form.
-std::optional<Moduli> moduli(const chem::CubicConstants& constants);
 
 /// The tensor in the axes that are the rows of `rotation`.
 Tensor rotated(const Tensor& tensor, const Eigen::Matrix3d& rotation);

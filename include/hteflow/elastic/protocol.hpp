@@ -2,11 +2,16 @@
 
 #include <optional>
 
+#include "hteflow/crystal/relaxer.hpp"
 #include "hteflow/crystal/structure.hpp"
 #include "hteflow/elastic/measurement.hpp"
-#include "hteflow/elastic/relaxer.hpp"
 
 namespace hteflow::elastic {
+
+using crystal::Freedom;
+using crystal::Relaxed;
+using crystal::Relaxer;
+using crystal::Request;
 
 struct Options {
   double strain = 0.01;

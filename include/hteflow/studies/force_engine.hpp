@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "hteflow/elastic/relaxer.hpp"
+#include "hteflow/crystal/relaxer.hpp"
 #include "hteflow/studies/engine.hpp"
 
 namespace hteflow::studies {
@@ -28,12 +28,12 @@ struct SegmentEnd {
 /// return nothing until the tasks that they ask for are done.
 class ForceEngine : public Engine {
  public:
-  virtual std::optional<elastic::Relaxed> relax(const elastic::Request& request,
+  virtual std::optional<crystal::Relaxed> relax(const crystal::Request& request,
                                                 Plan& plan) const = 0;
   virtual std::optional<SegmentEnd> advance(const Segment& segment, Plan& plan) const = 0;
 
   /// The cost of `count` requests on a cell of these atoms, in the units of its tasks' estimates.
-  virtual Forecast forecast(const std::vector<std::string>& symbols, elastic::Freedom free,
+  virtual Forecast forecast(const std::vector<std::string>& symbols, crystal::Freedom free,
                             int count) const = 0;
   /// Whether the task is one of this instance's.
   virtual bool performs(const Task& task) const = 0;
@@ -51,7 +51,7 @@ class DirectEngine : public ForceEngine {
   virtual const std::string& digest() const = 0;
   virtual double core_seconds(int atoms, int evaluations) const = 0;
   /// It answers at once, and adds each relaxed cell to the frames of the context.
-  virtual std::unique_ptr<elastic::Relaxer> relaxer(TaskContext& context) const = 0;
+  virtual std::unique_ptr<crystal::Relaxer> relaxer(TaskContext& context) const = 0;
 };
 
 }  // namespace hteflow::studies

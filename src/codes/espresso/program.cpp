@@ -75,14 +75,14 @@ class Espresso final : public Program {
   }
 
   bool low_cutoff(const std::vector<std::string>& elements) const override {
-    const Tags used = tags(Job::ions, elements);
+    const Tags used = tags(RunKind::ions, elements);
     const Pseudopotential needed = hardest_of(elements);
     return tag_number(used, "system.ecutwfc", 0) < needed.ecutwfc_Ry ||
            tag_number(used, "system.ecutrho", 0) < needed.ecutrho_Ry;
   }
 
-  Tags tags(Job job, const std::vector<std::string>& elements) const override {
-    if (job == Job::tensor || job == Job::dynamics)
+  Tags tags(RunKind kind, const std::vector<std::string>& elements) const override {
+    if (kind == RunKind::tensor || kind == RunKind::dynamics)
       throw InputError(
           "the espresso engine relaxes cells only; molecular dynamics needs vasp or nequix");
     const std::string path = "templates/espresso/defaults";
@@ -120,7 +120,7 @@ class Espresso final : public Program {
   Tags with_spin() const override { return {{"system.nspin", "2"}}; }
 
   UserSpin user_spin() const override {
-    const Tags all = tags(Job::point, {});
+    const Tags all = tags(RunKind::point, {});
     const bool own_moments = std::ranges::any_of(all, [](const auto& tag) {
       return tag.first.starts_with("system.starting_magnetization") ||
              tag.first == "system.tot_magnetization";
@@ -166,25 +166,25 @@ class Espresso final : public Program {
     return load;
   }
 
-  std::vector<std::string> command(const Deck& deck, const Site& site) const override {
+  std::vector<std::string> command(const Deck& deck, const RunContext& context) const override {
     std::vector<std::string> words = settings().list("espresso.command");
     const bool has_pools = std::ranges::any_of(words, [](std::string_view word) {
       return contains(word, "-nk") || contains(word, "-npool");
     });
-    const int pools = kpoint_groups(site.ranks, 1, deck, !deck.tags.contains("system.nosym"));
+    const int pools = kpoint_groups(context.ranks, 1, deck, !deck.tags.contains("system.nosym"));
     if (pools > 1 && !has_pools) words.insert(words.end(), {"-nk", std::to_string(pools)});
     words.insert(words.end(), {"-in", "pw.in"});
     return words;
   }
 
-  void write(const Deck& deck, const Site& site) const override {
-    const fs::path& folder = site.folder;
+  void write(const Deck& deck, const RunContext& context) const override {
+    const fs::path& folder = context.folder;
     static constexpr std::array kCalculations = {"scf", "relax", "vc-relax"};
     const crystal::Structure& structure = deck.structure;
     const std::vector<AtomType> types = atom_types(deck);
     const auto [a, b, c] = deck.mesh.points;
     std::map<std::string, std::string> values = {
-        {"calculation", kCalculations.at(static_cast<std::size_t>(deck.job))},
+        {"calculation", kCalculations.at(static_cast<std::size_t>(deck.kind))},
         {"atoms", std::to_string(structure.size())},
         {"types", std::to_string(types.size())},
         {"mesh", fmt::format("{0} {1} {2} {3} {3} {3}", a, b, c, deck.mesh.shifted ? 1 : 0)}};
@@ -221,11 +221,11 @@ class Espresso final : public Program {
     return [](std::string_view line) { return line.starts_with("Error in routine"); };
   }
 
-  void diagnose(const Deck& /*deck*/, const Site& /*site*/, const RunOutput& output,
-                Verdict& verdict) const override {
-    if (output.number("nbnd") > 0) verdict.facts["bands"] = output.number("nbnd");
-    verdict.detail = output.error_text;
-    if (output.status != Status::ok) verdict.symptoms = output.messages;
+  void diagnose(const Deck& /*deck*/, const RunContext& /*context*/, const RunOutput& output,
+                Diagnosis& diagnosis) const override {
+    if (output.number("nbnd") > 0) diagnosis.facts["bands"] = output.number("nbnd");
+    diagnosis.detail = output.error_text;
+    if (output.status != Status::ok) diagnosis.symptoms = output.messages;
   }
 
   std::optional<Checkpoint> checkpoint(const fs::path& /*folder*/,

@@ -8,9 +8,9 @@ namespace hteflow::codes::espresso {
 Repairs repair_table(int cap) {
   using namespace rungs;
   using enum Rule::From;
-  const Rung patience = [](Deck& deck, const Verdict& verdict) {
+  const Rung patience = [](Deck& deck, const Diagnosis& diagnosis) {
     return tag_number(deck.tags, "electrons.electron_maxstep", 100) < 200 &&
-           set({{"electrons.electron_maxstep", "200"}})(deck, verdict);
+           set({{"electrons.electron_maxstep", "200"}})(deck, diagnosis);
   };
   const Rung slower_mixing = scale("electrons.mixing_beta", 0.7, 0.5, 0.1);
   const Rung local_screening =

@@ -14,15 +14,13 @@
 #include "hteflow/codes/vasp/potcar.hpp"
 #include "hteflow/crystal/formats.hpp"
 #include "magmom.hpp"
+#include "parallel.hpp"
 
 namespace hteflow::codes::vasp {
 namespace {
 
 constexpr double kLargestRiseEvPerAtom = 1;
 
-/// They share the work among the cores and leave the numbers alone.
-constexpr auto kParallelTags = std::to_array<std::string_view>(
-    {"NCORE", "NPAR", "KPAR", "NSIM", "LPLANE", "LSCALU", "LSCALAPACK"});
 /// In finite differences and dynamics these mean something else than in a relaxation.
 constexpr auto kRelaxationTags =
     std::to_array<std::string_view>({"IBRION", "NSW", "POTIM", "EDIFFG"});
@@ -51,8 +49,9 @@ class Vasp final : public Program {
   }
 
   void validate(const std::vector<std::string>& elements) const override {
-    for (const Job job : {Job::point, Job::ions, Job::cell, Job::tensor, Job::dynamics})
-      tags(job, elements);
+    for (const RunKind kind :
+         {RunKind::point, RunKind::ions, RunKind::cell, RunKind::tensor, RunKind::dynamics})
+      tags(kind, elements);
     if (const Tags own = user_tags("vasp.incar");
         edition_ > 1 && own.contains("MAGMOM") && !magmom_count(own.at("MAGMOM")))
       settings().reject("vasp.incar", "MAGMOM must be a list of numbers, as in 4*2.5 4*0");
@@ -70,7 +69,7 @@ class Vasp final : public Program {
         fmt::format("ENCUT = {:g} gives false stresses: {} has ENMAX = {:g} eV and needs at least "
                     "{:.0f} eV; "
                     "raise ENCUT, or set vasp.allow_low_cutoff",
-                    cutoff_eV(tags(Job::ions, elements)), hardest.label, hardest.enmax_eV,
+                    cutoff_eV(tags(RunKind::ions, elements)), hardest.label, hardest.enmax_eV,
                     std::ceil(kCutoffFactor * hardest.enmax_eV - 1e-6)));
   }
 
@@ -82,26 +81,26 @@ class Vasp final : public Program {
   }
 
   bool low_cutoff(const std::vector<std::string>& elements) const override {
-    return cutoff_eV(tags(Job::ions, elements)) <
+    return cutoff_eV(tags(RunKind::ions, elements)) <
            kCutoffFactor * hardest_of(elements).enmax_eV - 1e-6;
   }
 
-  Tags tags(Job job, const std::vector<std::string>& /*elements*/) const override {
+  Tags tags(RunKind kind, const std::vector<std::string>& /*elements*/) const override {
     Tags tags = incar_template("INCAR");
     const auto apply = [&](const Tags& more) {
       for (const auto& [tag, value] : more) tags[tag] = value;
     };
     if (material() == Material::oxide) apply(incar_template("INCAR.oxide"));
-    apply(incar_template(fmt::format("INCAR.{}", codes::name(job))));
+    apply(incar_template(fmt::format("INCAR.{}", codes::name(kind))));
     Tags user = user_tags("vasp.incar");
     std::erase_if(user, [&](const auto& item) {
-      if (item.first == "ISIF") return job != Job::cell;
-      return listed(kRelaxationTags, item.first) && job != Job::cell && job != Job::ions;
+      if (item.first == "ISIF") return kind != RunKind::cell;
+      return listed(kRelaxationTags, item.first) && kind != RunKind::cell && kind != RunKind::ions;
     });
     apply(user);
-    if (job == Job::tensor) apply(user_tags("vasp.incar_tensor"));
-    if (job == Job::dynamics) apply(user_tags("vasp.incar_dynamics"));
-    std::erase_if(tags, [](const auto& item) { return listed(kParallelTags, item.first); });
+    if (kind == RunKind::tensor) apply(user_tags("vasp.incar_tensor"));
+    if (kind == RunKind::dynamics) apply(user_tags("vasp.incar_dynamics"));
+    std::erase_if(tags, [](const auto& item) { return is_parallel_tag(item.first); });
     if (tags.contains("KSPACING"))
       settings().reject(
           "vasp.incar",
@@ -126,7 +125,7 @@ class Vasp final : public Program {
   }
 
   UserSpin user_spin() const override {
-    const Tags all = tags(Job::point, {});
+    const Tags all = tags(RunKind::point, {});
     if (all.contains("MAGMOM") || is_noncollinear(all)) return UserSpin::own_moments;
     if (has_spin(all)) return UserSpin::on;
     return user_tags("vasp.incar").contains("ISPIN") ? UserSpin::off : UserSpin::nothing;
@@ -171,18 +170,18 @@ class Vasp final : public Program {
     return load;
   }
 
-  std::vector<std::string> command(const Deck& deck, const Site& /*site*/) const override {
+  std::vector<std::string> command(const Deck& deck, const RunContext& /*context*/) const override {
     const bool gamma_only = deck.mesh == Mesh() && !settings().list("vasp.command_gamma").empty();
     return settings().list(gamma_only ? "vasp.command_gamma" : "vasp.command");
   }
 
-  void write(const Deck& deck, const Site& site) const override {
-    const fs::path& folder = site.folder;
+  void write(const Deck& deck, const RunContext& context) const override {
+    const fs::path& folder = context.folder;
     const std::string formula = chem::Composition::of_atoms(deck.structure.symbols).formula();
     Tags incar = deck.tags;
-    incar.merge(parallel_tags(deck, site.ranks));
+    incar.merge(parallel_tags(deck, context.ranks));
     if (!deck.moments.empty()) incar["MAGMOM"] = magmom_text(deck.moments);
-    incar.try_emplace("SYSTEM", fmt::format("{} {} attempt {}", formula, codes::name(deck.job),
+    incar.try_emplace("SYSTEM", fmt::format("{} {} attempt {}", formula, codes::name(deck.kind),
                                             deck.history.size() + 1));
     // Files that the user wants to keep have to be written.
     const std::vector<std::string> keep = settings().list("vasp.keep");
@@ -210,10 +209,10 @@ class Vasp final : public Program {
     for (const std::string& element : species_of(deck.structure)) {
       const std::string label = choice(element).label;
       labels += label + '\n';
-      if (!site.dry_run) text += potcar_of(label, element).text;
+      if (!context.dry_run) text += potcar_of(label, element).text;
     }
     write_file(folder / "POTCAR.spec", labels);
-    if (!site.dry_run) write_private_file(folder / "POTCAR", text);
+    if (!context.dry_run) write_private_file(folder / "POTCAR", text);
   }
 
   Monitor monitor() const override {
@@ -223,20 +222,20 @@ class Vasp final : public Program {
     };
   }
 
-  void diagnose(const Deck& deck, const Site& site, const RunOutput& output,
-                Verdict& verdict) const override {
+  void diagnose(const Deck& deck, const RunContext& context, const RunOutput& output,
+                Diagnosis& diagnosis) const override {
     MessageScanner scanner;
-    for (const char* log : {"stdout", "stderr"}) scanner.scan_file(site.folder / log);
+    for (const char* log : {"stdout", "stderr"}) scanner.scan_file(context.folder / log);
     scanner.adopt(output.messages, output.error_text);
-    verdict.detail = scanner.error_text();
-    verdict.facts["pools"] = tag_number(parallel_tags(deck, site.ranks), "KPAR", 1);
+    diagnosis.detail = scanner.error_text();
+    diagnosis.facts["pools"] = tag_number(parallel_tags(deck, context.ranks), "KPAR", 1);
     for (const auto& [fact, tag] : {std::pair{"bands", "NBANDS"}, {"electrons", "NELECT"}})
-      if (output.number(tag) > 0) verdict.facts[fact] = output.number(tag);
+      if (output.number(tag) > 0) diagnosis.facts[fact] = output.number(tag);
 
-    std::vector<std::string>& symptoms = verdict.symptoms;
+    std::vector<std::string>& symptoms = diagnosis.symptoms;
     if (scanner.spoiled() || output.status != Status::ok) symptoms = scanner.by_severity();
     if (scanner.fatal()) symptoms.emplace_back("fatal_error");
-    if (scanner.spoiled() || !output.last || deck.job == Job::dynamics) return;
+    if (scanner.spoiled() || !output.last || deck.kind == RunKind::dynamics) return;
 
     // The numbers themselves can show that a run has gone astray.
     const int atoms = deck.structure.size();
@@ -248,7 +247,7 @@ class Vasp final : public Program {
     if (output.status == Status::ok && tag_number(deck.tags, "ISMEAR", 1) > 0 &&
         entropy > kEntropyLimitEvPerAtom) {
       symptoms.emplace_back("large_entropy");
-      verdict.facts["entropy_eV_per_atom"] = entropy;
+      diagnosis.facts["entropy_eV_per_atom"] = entropy;
     }
   }
 
@@ -303,43 +302,10 @@ class Vasp final : public Program {
     return tags;
   }
 
-  /// Adds KPAR and NCORE where the user has not chosen.
-  static void share_out(int ranks, const Deck& deck, Tags& tags) {
-    const int unit =
-        static_cast<int>(std::max(tag_number(tags, "NCORE", 1), tag_number(tags, "NPAR", 1)));
-    const bool symmetry = tag_number(deck.tags, "ISYM", 2) > 0;
-    tags.try_emplace("KPAR",
-                     std::to_string(kpoint_groups(ranks, std::max(unit, 1), deck, symmetry)));
-    // Finite differences refuse more than one core to a band.
-    if (tags.contains("NPAR") || deck.job == Job::tensor) return;
-    // VASP's manual suggests about the square root of the ranks that share a k-point.
-    const int group = ranks / std::max(static_cast<int>(tag_number(tags, "KPAR", 1)), 1);
-    int per_band = 1;
-    while (group % (2 * per_band) == 0 && 4 * per_band * per_band <= group) per_band *= 2;
-    tags.try_emplace("NCORE", std::to_string(per_band));
-  }
-
   Tags parallel_tags(const Deck& deck, int ranks) const {
     Tags tags = user_tags("vasp.incar");
     tags.merge(incar_template("INCAR"));
-    std::erase_if(tags, [](const auto& item) { return !listed(kParallelTags, item.first); });
-    if (ranks > 1) share_out(ranks, deck, tags);
-    const Layout& layout = deck.layout;
-    if (layout.wider_band_groups > 0) {
-      tags["NCORE"] =
-          fmt::format("{:.0f}", std::ldexp(tag_number(tags, "NCORE", 1), layout.wider_band_groups));
-      tags.erase("NPAR");
-    }
-    if (layout.fewer_pools > 0) {
-      // KPAR has to divide the number of ranks, which half of an odd one need not.
-      auto pools = static_cast<int>(tag_number(tags, "KPAR", 1));
-      for (int i = 0; i < layout.fewer_pools; ++i) pools = pools % 2 == 0 ? pools / 2 : 1;
-      tags["KPAR"] = std::to_string(pools);
-    }
-    if (layout.no_band_groups)
-      std::erase_if(tags,
-                    [](const auto& item) { return item.first == "NCORE" || item.first == "NPAR"; });
-    return tags;
+    return lay_out(std::move(tags), deck, ranks);
   }
 
   Choice recommended(const std::string& element) const {

@@ -8,9 +8,9 @@ namespace {
 
 using namespace rungs;
 
-double fact(const Verdict& verdict, const std::string& name) {
-  const auto found = verdict.facts.find(name);
-  return found == verdict.facts.end() ? 0 : found->second;
+double fact(const Diagnosis& diagnosis, const std::string& name) {
+  const auto found = diagnosis.facts.find(name);
+  return found == diagnosis.facts.end() ? 0 : found->second;
 }
 
 Rung algorithm(std::vector<std::string> from, std::string to) {
@@ -20,49 +20,49 @@ Rung normal_algorithm() { return algorithm({"Fast", "F", "VeryFast", "Very_Fast"
 Rung halve_step() { return in_relaxation(scale("POTIM", 0.5, 0.5, 0.05)); }
 
 Rung no_symmetry() {
-  return [](Deck& deck, const Verdict& verdict) {
-    return tag_number(deck.tags, "ISYM", 2) > 0 && set({{"ISYM", "0"}})(deck, verdict);
+  return [](Deck& deck, const Diagnosis& diagnosis) {
+    return tag_number(deck.tags, "ISYM", 2) > 0 && set({{"ISYM", "0"}})(deck, diagnosis);
   };
 }
 
 /// Noise in the energy is what defeats the line search.
-bool tighten_scf(Deck& deck, const Verdict& verdict) {
+bool tighten_scf(Deck& deck, const Diagnosis& diagnosis) {
   const bool loose = tag_number(deck.tags, "EDIFF", 1e-4) > 1e-6;
-  if (!(loose ? set({{"EDIFF", "1e-6"}}) : scale("EDIFF", 1e-4, 0.1, 1e-8))(deck, verdict))
+  if (!(loose ? set({{"EDIFF", "1e-6"}}) : scale("EDIFF", 1e-4, 0.1, 1e-8))(deck, diagnosis))
     return false;
-  set({{"NELMIN", "8"}})(deck, verdict);
+  set({{"NELMIN", "8"}})(deck, diagnosis);
   return true;
 }
 
-bool widen_band_groups(Deck& deck, const Verdict& verdict) {
-  const double electrons = fact(verdict, "electrons");
-  if (electrons == 0 || fact(verdict, "cores") <= electrons || deck.job == Job::tensor)
+bool widen_band_groups(Deck& deck, const Diagnosis& diagnosis) {
+  const double electrons = fact(diagnosis, "electrons");
+  if (electrons == 0 || fact(diagnosis, "cores") <= electrons || deck.kind == RunKind::tensor)
     return false;
   ++deck.layout.wider_band_groups;
   return true;
 }
 
-bool restart_if_progressed(Deck& deck, const Verdict& verdict) {
-  return verdict.checkpoint && set({{"ISTART", "1"}})(deck, verdict);
+bool restart_if_progressed(Deck& deck, const Diagnosis& diagnosis) {
+  return diagnosis.checkpoint && set({{"ISTART", "1"}})(deck, diagnosis);
 }
 
-bool longer_step(Deck& deck, const Verdict& /*verdict*/) {
+bool longer_step(Deck& deck, const Diagnosis& /*diagnosis*/) {
   if (std::ranges::count(deck.history, "brions") > 0) return false;
   deck.tags["POTIM"] = fmt::format("{:.4g}", tag_number(deck.tags, "POTIM", 0.5) + 0.1);
   return true;
 }
 
 /// Only a cell that is free to shrink again may be enlarged.
-bool enlarge_cell(Deck& deck, const Verdict& verdict) {
-  if (deck.job != Job::cell || verdict.evaluations > 0 ||
+bool enlarge_cell(Deck& deck, const Diagnosis& diagnosis) {
+  if (deck.kind != RunKind::cell || diagnosis.evaluations > 0 ||
       std::ranges::count(deck.history, "zpotrf") > 0)
     return false;
   deck.structure = deck.structure.deformed(1.05 * Eigen::Matrix3d::Identity());
   return true;
 }
 
-bool enough_bands(Deck& deck, const Verdict& verdict) {
-  const double electrons = fact(verdict, "electrons");
+bool enough_bands(Deck& deck, const Diagnosis& diagnosis) {
+  const double electrons = fact(diagnosis, "electrons");
   const double bands =
       std::ceil(std::max((electrons + deck.structure.size()) / 2, 0.6 * electrons));
   if (electrons == 0 || bands <= tag_number(deck.tags, "NBANDS", 0)) return false;
@@ -70,40 +70,40 @@ bool enough_bands(Deck& deck, const Verdict& verdict) {
   return true;
 }
 
-bool shift_mesh(Deck& deck, const Verdict& /*verdict*/) {
+bool shift_mesh(Deck& deck, const Diagnosis& /*diagnosis*/) {
   return !std::exchange(deck.mesh.shifted, true);
 }
-bool centre_mesh(Deck& deck, const Verdict& /*verdict*/) {
+bool centre_mesh(Deck& deck, const Diagnosis& /*diagnosis*/) {
   return std::exchange(deck.mesh.shifted, false);
 }
 
-bool equal_mesh(Deck& deck, const Verdict& /*verdict*/) {
+bool equal_mesh(Deck& deck, const Diagnosis& /*diagnosis*/) {
   const auto [least, most] = std::ranges::minmax(deck.mesh.points);
   deck.mesh.points.fill(most);
   return least != most && tag_number(deck.tags, "ISYM", 2) > 0;
 }
 
 /// A mesh that is fine already gains nothing from more points.
-bool denser_mesh(Deck& deck, const Verdict& /*verdict*/) {
+bool denser_mesh(Deck& deck, const Diagnosis& /*diagnosis*/) {
   if (std::ranges::min(deck.mesh.points) >= 4) return false;
   for (int& points : deck.mesh.points) points = std::max(points, 4);
   return true;
 }
 
 /// The entropy term grows about as the square of the width.
-bool narrow_smearing(Deck& deck, const Verdict& verdict) {
+bool narrow_smearing(Deck& deck, const Diagnosis& diagnosis) {
   const double factor =
-      0.8 * std::sqrt(kEntropyLimitEvPerAtom / fact(verdict, "entropy_eV_per_atom"));
-  return factor < 1 && scale("SIGMA", 0.2, factor, 0.01)(deck, verdict);
+      0.8 * std::sqrt(kEntropyLimitEvPerAtom / fact(diagnosis, "entropy_eV_per_atom"));
+  return factor < 1 && scale("SIGMA", 0.2, factor, 0.01)(deck, diagnosis);
 }
 
-bool fewer_pools(Deck& deck, const Verdict& verdict) {
-  if (fact(verdict, "pools") < 2) return false;
+bool fewer_pools(Deck& deck, const Diagnosis& diagnosis) {
+  if (fact(diagnosis, "pools") < 2) return false;
   ++deck.layout.fewer_pools;
   return true;
 }
 
-bool no_band_groups(Deck& deck, const Verdict& /*verdict*/) {
+bool no_band_groups(Deck& deck, const Diagnosis& /*diagnosis*/) {
   return !std::exchange(deck.layout.no_band_groups, true);
 }
 
@@ -113,38 +113,39 @@ Rung fast_algorithm() { return algorithm({"VeryFast", "Very_Fast", "V"}, "Fast")
 Rung reciprocal() { return set({{"LREAL", ".FALSE."}}); }
 
 /// ALGO=All is tried once: ISEARCH shows that it has been. It fails with the tetrahedron method.
-bool all_bands(Deck& deck, const Verdict& verdict) {
+bool all_bands(Deck& deck, const Diagnosis& diagnosis) {
   return !deck.tags.contains("ISEARCH") && tag_number(deck.tags, "ISMEAR", 1) >= 0 &&
-         algorithm({"Normal", "N"}, "All")(deck, verdict) && set({{"ISEARCH", "1"}})(deck, verdict);
+         algorithm({"Normal", "N"}, "All")(deck, diagnosis) &&
+         set({{"ISEARCH", "1"}})(deck, diagnosis);
 }
 
 /// Hybrids and meta-GGAs do not go with ALGO=Fast.
-bool leave_all_bands(Deck& deck, const Verdict& verdict) {
+bool leave_all_bands(Deck& deck, const Diagnosis& diagnosis) {
   const bool plain = !deck.tags.contains("METAGGA") && !deck.tags.contains("LHFCALC");
   return algorithm({"All", "A", "Conjugate", "C", "Damped", "D"}, plain ? "Fast" : "Normal")(
-      deck, verdict);
+      deck, diagnosis);
 }
 
-bool slow_mixing(Deck& deck, const Verdict& verdict) {
+bool slow_mixing(Deck& deck, const Diagnosis& diagnosis) {
   return tag_number(deck.tags, "AMIX", 0.4) > 0.1 &&
-         set({{"AMIX", "0.1"}, {"BMIX", "0.01"}})(deck, verdict);
+         set({{"AMIX", "0.1"}, {"BMIX", "0.01"}})(deck, diagnosis);
 }
 
-bool damp_long_waves(Deck& deck, const Verdict& verdict) {
+bool damp_long_waves(Deck& deck, const Diagnosis& diagnosis) {
   return tag_number(deck.tags, "AMIN", 0.1) > 0.01 &&
-         set({{"BMIX", "3"}, {"AMIN", "0.01"}})(deck, verdict);
+         set({{"BMIX", "3"}, {"AMIN", "0.01"}})(deck, diagnosis);
 }
 
-bool linear_spin_mixing(Deck& deck, const Verdict& verdict) {
+bool linear_spin_mixing(Deck& deck, const Diagnosis& diagnosis) {
   return tag_number(deck.tags, "ISPIN", 1) > 1 &&
-         set({{"BMIX", "0.001"}, {"AMIX_MAG", "0.8"}, {"BMIX_MAG", "0.001"}})(deck, verdict);
+         set({{"BMIX", "0.001"}, {"AMIX_MAG", "0.8"}, {"BMIX_MAG", "0.001"}})(deck, diagnosis);
 }
 
 /// ALGO=All does not mix densities, so a change of the mixing goes back to Normal.
 Rung mixing(Rung change) {
-  return [change = std::move(change)](Deck& deck, const Verdict& verdict) {
-    if (!change(deck, verdict)) return false;
-    set({{"ALGO", "Normal"}})(deck, verdict);
+  return [change = std::move(change)](Deck& deck, const Diagnosis& diagnosis) {
+    if (!change(deck, diagnosis)) return false;
+    set({{"ALGO", "Normal"}})(deck, diagnosis);
     return true;
   };
 }

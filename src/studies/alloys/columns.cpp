@@ -6,7 +6,7 @@
 namespace hteflow::studies::alloys {
 namespace {
 
-using elastic::Moduli;
+using chem::Moduli;
 
 Json mixed_constant(const chem::Descriptors& alloy, double chem::CubicConstants::* which) {
   return alloy.constants ? Json((*alloy.constants).*which) : schema::absent();

@@ -8,7 +8,7 @@
 namespace hteflow::studies {
 namespace {
 
-using codes::Job;
+using codes::RunKind;
 
 std::string tags_text(const codes::Tags& tags) {
   std::vector<std::string> parts;
@@ -39,8 +39,8 @@ std::map<std::string, std::string> DftEngine::library() const {
   return files;
 }
 
-std::string DftEngine::describe(Job job, const codes::SeriesRecord& record) const {
-  codes::Tags tags = program_->tags(job, {});
+std::string DftEngine::describe(RunKind kind, const codes::SeriesRecord& record) const {
+  codes::Tags tags = program_->tags(kind, {});
   for (const auto& [tag, value] : record.amended_tags) tags[tag] = value;
   if (record.spin && !record.spin->is_lost())
     for (const auto& [tag, value] : program_->with_spin()) tags[tag] = value;
@@ -60,19 +60,19 @@ bool DftEngine::performs(const Task& task) const {
 codes::Series DftEngine::series(Plan& plan, std::optional<int> planned_atoms) const {
   const auto runner = [this, &plan, planned_atoms](
                           const codes::Deck& deck,
-                          const std::string& label) -> std::optional<codes::Verdict> {
+                          const std::string& label) -> std::optional<codes::Diagnosis> {
     const int atoms = planned_atoms.value_or(deck.structure.size());
-    const Json* verdict = plan.need(
+    const Json* diagnosis = plan.need(
         {.kind = program_->name() + ".run",
          .input = deck,
          .label = label,
          .nature = Task::Nature::outside,
          .core_seconds = codes::estimate_core_seconds(
-             deck.job, program_->workload(deck.structure.symbols, deck.tags, deck.mesh.size()),
+             deck.kind, program_->workload(deck.structure.symbols, deck.tags, deck.mesh.size()),
              codes::tag_number(deck.tags, "NSW", 0)),
          .atoms = atoms});
-    if (!verdict) return std::nullopt;
-    return verdict->get<codes::Verdict>();
+    if (!diagnosis) return std::nullopt;
+    return diagnosis->get<codes::Diagnosis>();
   };
   return {*program_, runner};
 }
@@ -84,7 +84,7 @@ Json DftEngine::run(const Task& task, TaskContext& context) const {
                  {context.folder, context.previous_folder, context.dry_run, context.cores,
                   context.launcher.words, context.launcher.ranks, context.seconds_left});
   if (context.dry_run) return nullptr;
-  context.typical = outcome.verdict.symptoms.empty() && context.previous_folder.empty();
+  context.typical = outcome.diagnosis.symptoms.empty() && context.previous_folder.empty();
   // A repair can leave cells of two settings in one campaign; `settings` tells them apart.
   codes::Tags shared;
   for (const std::string& tag : program_->repairs().shared_tags)
@@ -96,7 +96,7 @@ Json DftEngine::run(const Task& task, TaskContext& context) const {
                      {"settings", tags_text(shared) + " mesh " + deck.mesh.str()}};
   for (const crystal::Frame& frame : outcome.frames)
     context.frames += crystal::to_extxyz(frame, info);
-  return outcome.verdict;
+  return outcome.diagnosis;
 }
 
 std::vector<Check> DftEngine::check(const fs::path& /*scratch*/) const {
@@ -116,7 +116,7 @@ std::vector<Check> DftEngine::check(const fs::path& /*scratch*/) const {
   const auto cutoff = [&] {
     program_->validate(elements);
     return fmt::format(
-        "{:.0f} eV{}", program_->cutoff_eV(program_->tags(Job::ions, elements)),
+        "{:.0f} eV{}", program_->cutoff_eV(program_->tags(RunKind::ions, elements)),
         program_->low_cutoff(elements) ? ", too low for stresses: rows will be flagged" : "");
   };
   return {attempt_check(program_->key("command"), program),
@@ -124,13 +124,13 @@ std::vector<Check> DftEngine::check(const fs::path& /*scratch*/) const {
           attempt_check(program_->name() + " cutoff", cutoff)};
 }
 
-std::optional<elastic::Relaxed> DftEngine::relax(const elastic::Request& request,
+std::optional<crystal::Relaxed> DftEngine::relax(const crystal::Request& request,
                                                  Plan& plan) const {
   return series(plan).relax(request);
 }
 
 std::optional<SegmentEnd> DftEngine::advance(const Segment& segment, Plan& plan) const {
-  codes::Deck deck = program_->deck(Job::dynamics, segment.start);
+  codes::Deck deck = program_->deck(RunKind::dynamics, segment.start);
   deck.velocities = segment.velocities;
   deck.tags["NSW"] = std::to_string(segment.steps);
   deck.tags["POTIM"] = fmt::format("{:g}", segment.step_fs);
@@ -139,27 +139,27 @@ std::optional<SegmentEnd> DftEngine::advance(const Segment& segment, Plan& plan)
   constexpr std::uint64_t kLargestSeed = 900'000'000;
   if (segment.velocities.rows() == 0)
     deck.tags["RANDOM_SEED"] = fmt::format("{} 0 0", 1 + segment.seed % kLargestSeed);
-  std::optional<codes::Verdict> verdict = series(plan).solve(std::move(deck), segment.label);
-  if (!verdict) return std::nullopt;
-  return SegmentEnd{std::move(*verdict->frame), std::move(verdict->checkpoint->velocities)};
+  std::optional<codes::Diagnosis> diagnosis = series(plan).solve(std::move(deck), segment.label);
+  if (!diagnosis) return std::nullopt;
+  return SegmentEnd{std::move(*diagnosis->frame), std::move(diagnosis->checkpoint->velocities)};
 }
 
-Forecast DftEngine::forecast(const std::vector<std::string>& symbols, Job job, int count,
+Forecast DftEngine::forecast(const std::vector<std::string>& symbols, RunKind kind, int count,
                              bool spin) const {
   const auto atoms = static_cast<int>(symbols.size());
   const std::optional<codes::Mesh> mesh = program_->fixed_mesh();
   codes::Workload load = program_->workload(
-      symbols, program_->tags(Job::ions, codes::species_of({.symbols = symbols})),
+      symbols, program_->tags(RunKind::ions, codes::species_of({.symbols = symbols})),
       mesh ? mesh->size() : std::max(1.0, program_->kpoint_density() / atoms));
   if (spin) load.spins = 2;
-  return {count, count * codes::estimate_core_seconds(job, load), atoms, codes::useful_cores(load),
-          codes::uninterruptible_core_seconds(job, load)};
+  return {count, count * codes::estimate_core_seconds(kind, load), atoms, codes::useful_cores(load),
+          codes::uninterruptible_core_seconds(kind, load)};
 }
 
-Forecast DftEngine::forecast(const std::vector<std::string>& symbols, elastic::Freedom free,
+Forecast DftEngine::forecast(const std::vector<std::string>& symbols, crystal::Freedom free,
                              int count) const {
-  if (free == elastic::Freedom::nothing) return forecast(symbols, Job::point, count);
-  return forecast(symbols, free == elastic::Freedom::ions ? Job::ions : Job::cell, count);
+  if (free == crystal::Freedom::nothing) return forecast(symbols, RunKind::point, count);
+  return forecast(symbols, free == crystal::Freedom::ions ? RunKind::ions : RunKind::cell, count);
 }
 
 }  // namespace hteflow::studies

@@ -21,17 +21,17 @@ class DftEngine : public ForceEngine {
   void validate() const override;
   void require_files() const override;
   std::map<std::string, std::string> library() const override;
-  std::string provenance() const override { return describe(codes::Job::ions, {}); }
+  std::string provenance() const override { return describe(codes::RunKind::ions, {}); }
   bool performs(const Task& task) const override;
   Json run(const Task& task, TaskContext& context) const override;
   std::vector<Check> check(const fs::path& scratch) const override;
 
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request, Plan& plan) const override;
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request, Plan& plan) const override;
   std::optional<SegmentEnd> advance(const Segment& segment, Plan& plan) const override;
 
-  Forecast forecast(const std::vector<std::string>& symbols, elastic::Freedom free,
+  Forecast forecast(const std::vector<std::string>& symbols, crystal::Freedom free,
                     int count) const override;
-  Forecast forecast(const std::vector<std::string>& symbols, codes::Job job, int count,
+  Forecast forecast(const std::vector<std::string>& symbols, codes::RunKind kind, int count,
                     bool spin = false) const;
   bool is_dft() const override { return true; }
   std::string energy_kind() const override { return "total"; }
@@ -40,7 +40,7 @@ class DftEngine : public ForceEngine {
   /// Jobs are sized for the cell of the forecast; `planned_atoms` names that, if this is another.
   codes::Series series(Plan& plan, std::optional<int> planned_atoms = std::nullopt) const;
   /// The provenance of a series whose runs were mostly of one job.
-  std::string describe(codes::Job job, const codes::SeriesRecord& record) const;
+  std::string describe(codes::RunKind kind, const codes::SeriesRecord& record) const;
   const codes::Program& program() const { return *program_; }
   bool gives_own_tensor() const { return own_tensor_; }
 

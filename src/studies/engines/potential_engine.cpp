@@ -24,8 +24,8 @@ class RecordingRelaxer : public atomistic::PotentialRelaxer {
                    std::string engine, std::string& frames)
       : PotentialRelaxer(potential, convergence), engine_(std::move(engine)), frames_(frames) {}
 
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request) override {
-    std::optional<elastic::Relaxed> relaxed = PotentialRelaxer::relax(request);
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
+    std::optional<crystal::Relaxed> relaxed = PotentialRelaxer::relax(request);
     frames_ += crystal::to_extxyz(
         relaxed->frame, {{"formula", chem::Composition::of_atoms(request.start.symbols).formula()},
                          {"engine", engine_},
@@ -70,16 +70,16 @@ class PotentialEngine final : public DirectEngine {
     })};
   }
 
-  Forecast forecast(const std::vector<std::string>& symbols, elastic::Freedom free,
+  Forecast forecast(const std::vector<std::string>& symbols, crystal::Freedom free,
                     int count) const override {
     return {0, count * core_seconds(static_cast<int>(symbols.size()),
-                                    free == elastic::Freedom::nothing ? 1 : kEvaluationsToRelax)};
+                                    free == crystal::Freedom::nothing ? 1 : kEvaluationsToRelax)};
   }
   const std::string& digest() const override { return *digest_; }
   double core_seconds(int atoms, int evaluations) const override {
     return source_.seconds_per_atom * atoms * evaluations;
   }
-  std::unique_ptr<elastic::Relaxer> relaxer(TaskContext& context) const override {
+  std::unique_ptr<crystal::Relaxer> relaxer(TaskContext& context) const override {
     return std::make_unique<RecordingRelaxer>(potential(), source_.convergence, source_.engine,
                                               context.frames);
   }
@@ -90,12 +90,12 @@ class PotentialEngine final : public DirectEngine {
   bool is_dft() const override { return false; }
   std::string energy_kind() const override { return source_.energy_kind; }
 
-  std::optional<elastic::Relaxed> relax(const elastic::Request& request,
+  std::optional<crystal::Relaxed> relax(const crystal::Request& request,
                                         Plan& plan) const override {
     const Json* result = need(plan, kRelaxTask, request.label, request.start, kEvaluationsToRelax,
                               {{"free", request.free}});
     if (!result) return std::nullopt;
-    return elastic::Relaxed{result->at("frame").get<crystal::Frame>(),
+    return crystal::Relaxed{result->at("frame").get<crystal::Frame>(),
                             result->at("evaluations").get<int>()};
   }
 
@@ -124,8 +124,8 @@ class PotentialEngine final : public DirectEngine {
       throw Failure("potential_changed", "the potential's file has changed since this was planned");
     const auto start = input.at("start").get<crystal::Structure>();
     if (task.kind == kDynamicsTask) return run_segment(start, input);
-    const elastic::Relaxed relaxed =
-        *relaxer(context)->relax({task.label, start, input.at("free").get<elastic::Freedom>()});
+    const crystal::Relaxed relaxed =
+        *relaxer(context)->relax({task.label, start, input.at("free").get<crystal::Freedom>()});
     return {{"frame", relaxed.frame}, {"evaluations", relaxed.evaluations}};
   }
 

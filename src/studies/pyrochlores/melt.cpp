@@ -84,8 +84,8 @@ std::optional<Glass> melt_and_quench(const crystal::Structure& start, const Melt
   if (const int left =
           trajectory.run("quench", schedule.melt_K, schedule.end_K, schedule.quench_steps))
     return waiting_for(left);
-  std::optional<elastic::Relaxed> relaxed = engine.relax(
-      {fmt::format("seed{}-amorphous", seed), trajectory.cell(), elastic::Freedom::volume}, plan);
+  std::optional<crystal::Relaxed> relaxed = engine.relax(
+      {fmt::format("seed{}-amorphous", seed), trajectory.cell(), crystal::Freedom::volume}, plan);
   if (!relaxed) return waiting_for(0);
   glass.frame = std::move(relaxed->frame);
   return glass;

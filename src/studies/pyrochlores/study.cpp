@@ -240,8 +240,8 @@ class PyrochloreStudy : public campaign::Study {
 
   std::optional<crystal::Frame> relaxed(const std::string& label, const crystal::Structure& start,
                                         Plan& plan, Remaining& remaining) const {
-    std::optional<elastic::Relaxed> result =
-        engine_->relax({label, start, elastic::Freedom::volume}, plan);
+    std::optional<crystal::Relaxed> result =
+        engine_->relax({label, start, crystal::Freedom::volume}, plan);
     if (result) return std::move(result->frame);
     ++remaining.relaxations;
     return std::nullopt;
@@ -275,9 +275,9 @@ class PyrochloreStudy : public campaign::Study {
     const crystal::Structure cell = ordered_cell(compound);
     const MeltSchedule& melt = grid_.schedule;
     // The engine's own forecast says what resources such a cell calls for.
-    Forecast total = engine_->forecast(cell.symbols, elastic::Freedom::ions, 0);
+    Forecast total = engine_->forecast(cell.symbols, crystal::Freedom::ions, 0);
     Quotation quotation;
-    engine_->relax({"quotation", cell, elastic::Freedom::volume}, quotation);
+    engine_->relax({"quotation", cell, crystal::Freedom::volume}, quotation);
     quotation.add_last(remaining.relaxations, total);
     engine_->advance(
         {"quotation", cell, {}, melt.melt_K, melt.melt_K, melt.segment_steps, melt.step_fs},

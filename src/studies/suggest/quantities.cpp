@@ -35,7 +35,7 @@ std::vector<Quantity> of_tables() {
 
 std::vector<Quantity> of_crystal() {
   constexpr Source kFrom = Source::crystal;
-  using elastic::Moduli;
+  using chem::Moduli;
   const auto modulus = [](double Moduli::* which) {
     return [which](const Facts& f) { return f.moduli ? (*f.moduli).*which : kNoValue; };
   };

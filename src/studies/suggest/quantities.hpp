@@ -19,7 +19,7 @@ struct Facts {
   chem::Descriptors mixed;
   bool keeps_rules = true;
   strength::Crystal crystal;
-  std::optional<elastic::Moduli> moduli;
+  std::optional<chem::Moduli> moduli;
   std::vector<double> predicted;  ///< by the model's fields
   strength::Estimate room;
   strength::Estimate service;  ///< the same as `room` without a service temperature

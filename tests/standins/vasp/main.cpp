@@ -16,8 +16,8 @@ namespace hteflow::standin {
 namespace {
 
 using crystal::Frame;
+using crystal::Freedom;
 using crystal::Structure;
-using elastic::Freedom;
 
 /// A relaxation of the cell falls short by this share of its change of volume and reports no
 /// stress, as one with a fixed set of plane waves does.

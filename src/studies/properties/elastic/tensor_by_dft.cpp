@@ -10,7 +10,7 @@
 namespace hteflow::studies {
 namespace {
 
-using codes::Job;
+using codes::RunKind;
 
 /// Moments grow with the volume, so a cell that has none this much wider has none when relaxed.
 constexpr double kSpinTestStretch = 1.01;
@@ -81,10 +81,11 @@ class TensorByDft : public ElasticTensor {
   Forecast forecast(const std::vector<std::string>& symbols) const override {
     const bool spin = magnetism_.applies_to(symbols);
     if (guided_ && !spin && guide_.objection(symbols).empty())
-      return engine_.forecast(symbols, Job::point, one_sided_ ? 13 : 20);
-    Forecast total = engine_.gives_own_tensor() ? engine_.forecast(symbols, Job::tensor, 1, spin)
-                                                : engine_.forecast(symbols, Job::ions, 12, spin);
-    total += engine_.forecast(symbols, Job::cell, 2, spin);
+      return engine_.forecast(symbols, RunKind::point, one_sided_ ? 13 : 20);
+    Forecast total = engine_.gives_own_tensor()
+                         ? engine_.forecast(symbols, RunKind::tensor, 1, spin)
+                         : engine_.forecast(symbols, RunKind::ions, 12, spin);
+    total += engine_.forecast(symbols, RunKind::cell, 2, spin);
     return total;
   }
   std::string method() const override {
@@ -139,7 +140,7 @@ class TensorByDft : public ElasticTensor {
     const codes::Program& program = engine_.program();
     const crystal::Structure& cell = found.measurement.reference.structure;
     codes::Tags tags = found.record.amended_tags;
-    tags.merge(program.tags(Job::ions, {}));
+    tags.merge(program.tags(RunKind::ions, {}));
     return {.lacks_spin = codes::is_usually_magnetic(cell.symbols) && !found.record.spin &&
                           !program.has_spin(tags),
             .tetrahedra = program.uses_tetrahedra(tags),
@@ -158,7 +159,7 @@ class TensorByDft : public ElasticTensor {
     const crystal::Structure wider =
         start.structure.deformed(kSpinTestStretch * Eigen::Matrix3d::Identity());
     test.with_one_method(wider,
-                         [&] { test.relax({"spin-test", wider, elastic::Freedom::nothing}); });
+                         [&] { test.relax({"spin-test", wider, crystal::Freedom::nothing}); });
     const codes::SeriesRecord tested = test.record(wider);
     if (!tested.spin) return std::nullopt;
     const bool lost = tested.spin->is_lost();
@@ -242,7 +243,7 @@ class TensorByDft : public ElasticTensor {
   }
 
   std::string describe(const codes::SeriesRecord& record, bool guided) const {
-    std::string text = engine_.describe(guided ? Job::point : Job::ions, record);
+    std::string text = engine_.describe(guided ? RunKind::point : RunKind::ions, record);
     if (engine_.gives_own_tensor()) text += "; tensor from IBRION=6";
     if (guided) text += "; ions relaxed by single points, guided by the potential refractory10";
     if (guided && one_sided_) text += "; six mixed strains where they suffice";

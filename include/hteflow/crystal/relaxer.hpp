@@ -7,7 +7,7 @@
 
 #include "hteflow/crystal/structure.hpp"
 
-namespace hteflow::elastic {
+namespace hteflow::crystal {
 
 /// What may move in a relaxation.
 enum class Freedom {
@@ -20,7 +20,7 @@ enum class Freedom {
 struct Request {
   /// Unique within one measurement and fit for a folder name: "reference", "xx-plus", ...
   std::string label;
-  crystal::Structure start;
+  Structure start;
   Freedom free = Freedom::ions;
   /// Set for a strained cell: the cell it was strained from. All runs that share it must share
   /// their numerical settings, such as the k-point mesh.
@@ -28,11 +28,11 @@ struct Request {
 };
 
 struct Relaxed {
-  crystal::Frame frame;  ///< the atoms of the request in their order; positions may be wrapped
-  int evaluations = 0;   ///< of forces
+  Frame frame;          ///< the atoms of the request in their order; positions may be wrapped
+  int evaluations = 0;  ///< of forces
 };
 
-/// An engine, as the elastic protocol sees it.
+/// An engine, as a protocol of relaxations and strains sees it.
 class Relaxer {
  public:
   virtual ~Relaxer() = default;
@@ -44,4 +44,4 @@ class Relaxer {
   virtual bool immediate() const { return false; }
 };
 
-}  // namespace hteflow::elastic
+}  // namespace hteflow::crystal
