@@ -1,6 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
-add_subdirectory(../bench/dft_cost dft_cost)
 add_subdirectory(../tools/fit-potential fit-potential)
 
 # Test code is not the hot path, and compiles twice as fast this way.
@@ -38,4 +37,5 @@ foreach(name IN LISTS standins)
   target_link_libraries(standin_${name} PRIVATE codes atomistic)
 endforeach()
 
-add_subdirectory(${PROJECT_SOURCE_DIR}/bench/cell_cost cell_cost)
+add_subdirectory(../bench/cell_cost cell_cost)
+add_subdirectory(../bench/dft_cost dft_cost)

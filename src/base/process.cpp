@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -63,7 +64,10 @@ bp::environment environment_of(const Command& command) {
   return environment;
 }
 
-pid_t spawn(const Command& command, const Streams& streams, bool detached) {
+/// Which of its starter's ends a program shares.
+enum class Lifetime { of_thread, until_input_ends, own };
+
+pid_t spawn(const Command& command, const Streams& streams, Lifetime lifetime) {
   const std::string name = command.argv.empty() ? "" : command.argv.front();
   const auto program = find_program(name);
   if (!program) throw Failure("launch", "cannot run '{}': no such program", name);
@@ -76,12 +80,12 @@ pid_t spawn(const Command& command, const Streams& streams, bool detached) {
                          "cannot enter its folder");
       ::_exit(1);
     }
-    if (detached) {
+    if (lifetime == Lifetime::own) {
       ::setsid();
     } else {
       ::setpgid(0, 0);
-      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     }
+    if (lifetime == Lifetime::of_thread) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (rlimit stack{}; command.largest_stack && ::getrlimit(RLIMIT_STACK, &stack) == 0) {
       stack.rlim_cur = stack.rlim_max;
       ::setrlimit(RLIMIT_STACK, &stack);
@@ -111,6 +115,8 @@ pid_t spawn(const Command& command, const Streams& streams, bool detached) {
     throw Failure("launch", "cannot run '{}': {}", name, error.what());
   }
 }
+
+}  // namespace
 
 /// The reading ends of a child's standard output and error.
 class Capture {
@@ -144,6 +150,8 @@ class Capture {
   std::array<Descriptor, 2> pipes_;
 };
 
+namespace {
+
 /// Leaves the child a zombie, which keeps its group id from being reused.
 bool has_ended(pid_t pid) {
   siginfo_t info{};
@@ -167,14 +175,78 @@ int end_group_and_reap(pid_t pid) {
   return status;
 }
 
+void conclude(pid_t pid, Capture& capture, ProcessResult& result) {
+  const int status = end_group_and_reap(pid);
+  while (capture.collect(result, 0)) {
+  }
+  if (WIFEXITED(status) && !result.stopped) result.exit_code = WEXITSTATUS(status);
+  if (WIFSIGNALED(status)) result.signal = WTERMSIG(status);
+}
+
 }  // namespace
+
+struct Coprocess::State {
+  Capture capture;
+  Descriptor input;  ///< a socket, as a write to a closed pipe would raise SIGPIPE
+  pid_t pid = 0;     ///< 0 once it is reaped
+  std::string unsent;
+  ProcessResult result;
+};
+
+Coprocess::Coprocess(const Command& command) {
+  Streams streams = open_streams(command);
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw Error("no socket: {}", system_cause());
+  streams[0] = Descriptor(ends[0]);
+  state_ = std::make_unique<State>(State{Capture(command, streams), Descriptor(ends[1])});
+  state_->pid = spawn(command, streams, Lifetime::until_input_ends);
+}
+
+Coprocess::~Coprocess() {
+  if (state_->pid != 0) end_group_and_reap(state_->pid);
+}
+
+void Coprocess::write_line(std::string_view line) { state_->unsent.append(line) += '\n'; }
+
+std::optional<std::string> Coprocess::read_line(double timeout_s) {
+  constexpr std::size_t kKeptErrorBytes = 1 << 20;
+  auto& [capture, input, pid, unsent, result] = *state_;
+  const double deadline_s = real_clock().running_seconds() + timeout_s;
+  std::size_t end = 0;
+  while ((end = result.out.find('\n')) == std::string::npos) {
+    if (!unsent.empty()) {
+      const auto sent =
+          ::send(input.get(), unsent.data(), unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+      unsent.erase(0, std::max<ssize_t>(sent, 0));
+    }
+    const bool was_over = pid == 0 || has_ended(pid);
+    const bool heard = capture.collect(result, unsent.empty() && !was_over ? 50 : 1);
+    if (result.err.size() > 2 * kKeptErrorBytes)
+      result.err.erase(0, result.err.size() - kKeptErrorBytes);
+    if ((was_over && !heard) || real_clock().running_seconds() > deadline_s) return std::nullopt;
+  }
+  std::string line = result.out.substr(0, end);
+  result.out.erase(0, end + 1);
+  return line;
+}
+
+std::string Coprocess::take_errors() { return std::exchange(state_->result.err, {}); }
+
+ProcessResult Coprocess::finish() {
+  if (state_->pid != 0) {
+    state_->result.stopped = !has_ended(state_->pid);
+    conclude(std::exchange(state_->pid, 0), state_->capture, state_->result);
+  }
+  return state_->result;
+}
 
 ProcessResult run_process(const Command& command, const std::function<bool(double)>& watch) {
   constexpr double kWatchSeconds = 0.2;
   constexpr int kLongestPauseMs = 100;
   Streams streams = open_streams(command);
   Capture capture(command, streams);
-  const pid_t pid = spawn(command, streams, false);
+  const pid_t pid = spawn(command, streams, Lifetime::of_thread);
   streams = {};
 
   ProcessResult result;
@@ -191,11 +263,7 @@ ProcessResult run_process(const Command& command, const std::function<bool(doubl
     end_group_and_reap(pid);
     throw;
   }
-  const int status = end_group_and_reap(pid);
-  while (capture.collect(result, 0)) {
-  }
-  if (WIFEXITED(status) && !result.stopped) result.exit_code = WEXITSTATUS(status);
-  if (WIFSIGNALED(status)) result.signal = WTERMSIG(status);
+  conclude(pid, capture, result);
   return result;
 }
 
@@ -203,7 +271,9 @@ ProcessResult run_process(const Command& command, double timeout_s) {
   return run_process(command, [=](double elapsed) { return elapsed < timeout_s; });
 }
 
-int start_detached(const Command& command) { return spawn(command, open_streams(command), true); }
+int start_detached(const Command& command) {
+  return spawn(command, open_streams(command), Lifetime::own);
+}
 
 std::optional<fs::path> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");

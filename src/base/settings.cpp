@@ -62,6 +62,12 @@ fs::path Settings::path(const std::string& name) const {
   return has(name) ? fs::absolute(text(name), base_) : fs::path();
 }
 
+std::map<std::string, fs::path> Settings::paths(const std::string& name) const {
+  std::map<std::string, fs::path> files;
+  for (const auto& [entry, file] : map(name)) files[entry] = fs::absolute(file, base_);
+  return files;
+}
+
 std::string Settings::secret(const std::string& name) const {
   const std::string value = text(name);
   return value.starts_with(kSecretFolder) ? read_file(base_ / value) : value;

@@ -36,16 +36,27 @@ YAML::Node parse_yaml(std::string_view yaml, const std::string& source) {
   }
 }
 
-void emit_value(YAML::Emitter& out, const Json& value) {
+/// What YAML takes a word without quotation marks for.
+Json typed_scalar(const std::string& text) {
+  const std::string word = to_lower(text);
+  if (word == "true" || word == "false") return word == "true";
+  if (const auto whole = parse_integer(text)) return *whole;
+  if (const auto number = parse_number(text)) return *number;
+  return text;
+}
+
+/// With `typed`, a text stays one when it is read again, even if it looks like a number.
+void emit_value(YAML::Emitter& out, const Json& value, bool typed) {
   if (value.is_array()) {
     out << YAML::Flow << YAML::BeginSeq;
-    for (const Json& item : value) emit_value(out, item);
+    for (const Json& item : value) emit_value(out, item, typed);
     out << YAML::EndSeq;
   } else if (value.is_object()) {
     out << YAML::Flow << YAML::BeginMap;
-    for (const auto& item : value.items()) emit_value(out << item.key(), item.value());
+    for (const auto& item : value.items()) emit_value(out << item.key(), item.value(), typed);
     out << YAML::EndMap;
   } else {
+    if (typed && value.is_string()) out << YAML::DoubleQuoted;
     out << (value.is_string() ? value.get<std::string>() : dump(value));
   }
 }
@@ -107,8 +118,11 @@ class SettingsReader {
 
  private:
   using Type = Key::Type;
+  static constexpr int kMostDataValues = 2000;
 
-  static bool is_map(const Key& key) { return key.type == Type::map || key.type == Type::files; }
+  static bool is_map(const Key& key) {
+    return key.type == Type::map || key.type == Type::data || key.type == Type::files;
+  }
 
   Location at(const YAML::Node& node) const {
     return {source_, has_lines_ ? static_cast<std::size_t>(node.Mark().line) + 1 : 0};
@@ -128,16 +142,23 @@ class SettingsReader {
   }
 
   Json convert_map(const Key& key, const YAML::Node& node) const {
-    if (!node.IsMap()) settings_.reject(key.name, "expected lines of the form 'name: value'");
     Json entries = Json::object();
+    if (key.type == Type::files && key.name != "files" && !node.IsMap()) {
+      if (node.IsScalar()) entries[node.Scalar()] = convert_scalar(key, node);
+      for (const auto& item : node) entries[item.Scalar()] = convert_scalar(key, item);
+      return entries;
+    }
+    if (!node.IsMap()) settings_.reject(key.name, "expected lines of the form 'name: value'");
     std::set<std::string> names;
     for (const auto& entry : node) {
       const std::string name = entry.first.Scalar();
       if (!names.insert(to_lower(name)).second) {
         throw InputError(at(entry.first), "'{}.{}' is set twice", key.name, name);
       }
-      if (entry.second.IsNull()) settings_.reject(key.name, name + " needs a value");
       put_entry(key, entries, name, entry.second);
+      if (!entry.second.IsNull()) continue;
+      if (key.type != Type::data) settings_.reject(key.name, name + " needs a value");
+      entries[name] = nullptr;
     }
     return entries;
   }
@@ -154,7 +175,28 @@ class SettingsReader {
     for (auto it = entries.begin(); it != entries.end();) {
       it = to_lower(it.key()) == to_lower(name) ? entries.erase(it) : std::next(it);
     }
-    if (!node.IsNull()) entries[name] = convert_scalar(key, node);
+    if (node.IsNull()) return;
+    int room = kMostDataValues;
+    entries[name] =
+        key.type == Type::data ? convert_data(key, node, room) : convert_scalar(key, node);
+  }
+
+  /// An alias can repeat its anchor without end, so the values are counted.
+  Json convert_data(const Key& key, const YAML::Node& node, int& room) const {
+    if (--room < 0)
+      settings_.reject(key.name, fmt::format("an entry holds over {} values", kMostDataValues));
+    if (node.IsNull()) return nullptr;
+    if (node.IsScalar())
+      return node.Tag() == "!" ? Json(node.Scalar()) : typed_scalar(node.Scalar());
+    Json items = node.IsMap() ? Json::object() : Json::array();
+    for (const auto& item : node) {
+      if (node.IsMap()) {
+        items[item.first.Scalar()] = convert_data(key, item.second, room);
+      } else {
+        items.push_back(convert_data(key, item, room));
+      }
+    }
+    return items;
   }
 
   Json convert_scalar(const Key& key, const YAML::Node& node) const {
@@ -247,7 +289,7 @@ std::string Settings::to_yaml() const {
       section = sections.insert(section, {name, nested ? name + ":\n" : ""});
     }
     YAML::Emitter out;
-    if (has(key.name)) emit_value(out, value(key.name));
+    if (has(key.name)) emit_value(out, value(key.name), key.type == Key::Type::data);
     const std::string choices = key.choices.empty() ? "" : ": " + join(key.choices, ", ");
     section->second += fmt::format("{0}# {1}{2}\n{0}{3}{4}:{5}{6}\n", nested ? "  " : "", key.help,
                                    choices, has(key.name) ? "" : "# ", key.name.substr(dot + 1),

@@ -43,7 +43,8 @@ bool Packer::join(Pack& pack, const Work& work) {
   const double cost = reservation(work.charged_cores, minutes, expected_s) -
                       reservation(work.charged_cores, pack.resources.minutes, pack.expected_s);
   // A third of the longest limit leaves room for estimates that are too low.
-  const double full_s = std::min(pack_seconds_, static_cast<double>(work.resources.minutes) * 20);
+  const double full_s = std::min(std::max(pack_seconds_, work.pack_s),
+                                 static_cast<double>(work.resources.minutes) * 20);
   if (expected_s > full_s || cost > room_.core_seconds) return false;
   room_.core_seconds -= cost;
   pack.work.push_back(work);
@@ -54,7 +55,7 @@ bool Packer::join(Pack& pack, const Work& work) {
 }
 
 Packer::Outcome Packer::add(const Work& work) {
-  const bool shares = !work.alone && work.expected_s < pack_seconds_;
+  const bool shares = !work.alone && work.expected_s < std::max(pack_seconds_, work.pack_s);
   const auto alike = std::ranges::find_if(
       filling_, [&](std::size_t i) { return may_share(packs_[i].work.front(), work); });
   if (shares && alike != filling_.end()) {

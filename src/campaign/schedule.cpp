@@ -63,6 +63,7 @@ class Scheduler {
 
   /// False if nothing more is to be tried.
   bool place(Work work) {
+    if (work.atoms > 0) work.pack_s = chain_pack_s_;
     work.charged_cores = ledger_.allocation(work.resources.cores);
     const Placed outcome = packer_.add(work);
     if (outcome == Placed::no_budget) unaffordable_ = work.expected_s * work.charged_cores;
@@ -173,8 +174,22 @@ class Scheduler {
                          claim.expected(pace_) / setup_.resources_for(claim.forecast).cores);
       });
     }
+    chain_pack_s_ = pack_seconds_for(admitted);
     for (const Claim& claim : admitted)
       if (!place_runs(claim, links.at(claim.candidate))) break;
+  }
+
+  /// A job that is slow to start takes enough work to make up for that, but no more than its share.
+  double pack_seconds_for(const std::vector<Claim>& claims) const {
+    constexpr double kFewestStarts = 4;
+    constexpr double kMostStarts = 100;
+    const double start_s = setup_.study->job_start_seconds();
+    if (start_s == 0 || claims.empty()) return 0;
+    const int cores = setup_.resources_for(claims.front().forecast).cores;
+    double core_seconds = 0;
+    for (const Claim& claim : claims) core_seconds += claim.expected(pace_);
+    const int lanes = capacity_.max_cores > 0 ? capacity_.max_cores : capacity_.max_jobs * cores;
+    return std::clamp(core_seconds / lanes, kFewestStarts * start_s, kMostStarts * start_s);
   }
 
   /// When nothing is affordable, what is left may still finish a begun candidate, or show that an
@@ -254,6 +269,7 @@ class Scheduler {
   double left_;  ///< of the budget, beside the reservations of the jobs that are out
   bool idle_;
   double unaffordable_ = 0;  ///< the expected cost of work that the budget did not allow
+  double chain_pack_s_ = 0;
   Schedule schedule_;
 };
 

@@ -86,6 +86,16 @@ Axes find_axes(const Structure& structure) {
   return {};
 }
 
+/// The mean number of neighbours, to a distance that gives 14 in BCC and 12 in FCC and HCP. The
+/// A15, Laves, sigma and chi phases have 13.1 to 13.5.
+bool has_coordination(const Structure& structure, int neighbours) {
+  const double spacing = std::cbrt(structure.volume() / structure.size());
+  double count = 0;
+  for (const std::vector<Bond>& bonds : find_bonds(structure, 1.45 * spacing))
+    count += bonds.size();
+  return std::abs(count / structure.size() - neighbours) < 0.4;
+}
+
 /// Where each atom lands when fractional coordinates `moved` replace its own; nothing if one
 /// lands on no atom of its element.
 std::optional<std::vector<int>> match_atoms(const Structure& structure, const Vectors& fractional,
@@ -206,6 +216,33 @@ Rotations rotations_of(const Axes& axes) {
   for (Eigen::Matrix3d& rotation : group)
     rotation = axes.rotation.transpose() * rotation * axes.rotation;
   return group;
+}
+
+bool is_bcc(const Structure& structure) {
+  return find_axes(structure).system == System::cubic && has_coordination(structure, 14);
+}
+
+bool stands_for_parent(const Structure& structure) {
+  constexpr double kToleranceA = 0.03;
+  constexpr int kSmallestSolution = 8;
+  constexpr std::size_t kOperationsByChance = 4;
+  const Axes axes = find_axes(structure);
+  if (axes.system == System::other || structure.size() > kMaxSymmetryAtoms) return false;
+  const Rotations group = point_group(structure, kToleranceA);
+  // A tensor of even rank does not tell a rotation from that rotation with an inversion.
+  const auto has_axis = [&](const Eigen::Vector3d& direction, int order) {
+    const Eigen::Matrix3d turn(Eigen::AngleAxisd(
+        2 * std::numbers::pi / order, axes.rotation.transpose() * direction.normalized()));
+    return std::ranges::any_of(group, [&](const Eigen::Matrix3d& r) {
+      return (r * r.determinant() - turn).norm() < 0.05;
+    });
+  };
+  if (axes.system == System::cubic ? has_axis({1, 1, 1}, 3) && has_axis({1, 1, -1}, 3)
+                                   : has_axis({0, 0, 1}, 6))
+    return true;
+  const bool mixed = std::ranges::count(structure.symbols, structure.symbols[0]) < structure.size();
+  return mixed && structure.size() >= kSmallestSolution && group.size() <= kOperationsByChance &&
+         (has_coordination(structure, 14) || has_coordination(structure, 12));
 }
 
 bool has_only_inversion_sites(const Structure& structure, double tolerance_A) {

@@ -21,8 +21,9 @@ struct Averages {
 
   const crystal::Structure& cell() const { return m.reference.structure; }
   Json modulus(double Moduli::* which) const { return hill ? Json((*hill).*which) : Json(); }
-  Json if_hexagonal(double value) const {
-    return m.axes.system == crystal::System::hexagonal ? Json(value) : schema::absent();
+  Json unless_cubic(double value) const {
+    return m.axes.system == crystal::System::hexagonal || m.as_given ? Json(value)
+                                                                     : schema::absent();
   }
   Json density_g_cm3() const {
     double mass_amu = 0;
@@ -83,19 +84,20 @@ const schema::Columns<Averages> kCellColumns(
           true},
          [](const Averages& r) -> Json { return r.m.reference.energy_eV / r.cell().size(); }},
         {{"C11_GPa", "GPa", "Elastic constant",
-          "C11 of the nearest tensor to `C_GPa` that has the symmetry of the parent lattice.",
+          "C11 of the nearest tensor to `C_GPa` that has the symmetry of the parent lattice; or of "
+          "`C_GPa` itself, where `symmetry` is `other`.",
           "*C*_{11}", 0, true},
          [](const Averages& r) -> Json { return r.alloy(0, 0); }},
         {{"C12_GPa", "GPa", "Elastic constant", "C12 of that tensor.", "*C*_{12}", 0, true},
          [](const Averages& r) -> Json { return r.alloy(0, 1); }},
         {{"C44_GPa", "GPa", "Elastic constant", "C44 of that tensor.", "*C*_{44}", 0, true},
          [](const Averages& r) -> Json { return r.alloy(3, 3); }},
-        {{"C13_GPa", "GPa", "Elastic constant", "C13 of that tensor, for a hexagonal lattice only.",
+        {{"C13_GPa", "GPa", "Elastic constant", "C13 of that tensor, unless it is cubic.",
           "*C*_{13}", 0},
-         [](const Averages& r) -> Json { return r.if_hexagonal(r.alloy(0, 2)); }},
-        {{"C33_GPa", "GPa", "Elastic constant", "C33 of that tensor, for a hexagonal lattice only.",
+         [](const Averages& r) -> Json { return r.unless_cubic(r.alloy(0, 2)); }},
+        {{"C33_GPa", "GPa", "Elastic constant", "C33 of that tensor, unless it is cubic.",
           "*C*_{33}", 0},
-         [](const Averages& r) -> Json { return r.if_hexagonal(r.alloy(2, 2)); }},
+         [](const Averages& r) -> Json { return r.unless_cubic(r.alloy(2, 2)); }},
         {{"B_GPa", "GPa", "Bulk modulus",
           "The Voigt-Reuss-Hill bulk modulus. An unstable cell has no moduli.", "*B*", 0, true},
          [](const Averages& r) -> Json { return r.modulus(&Moduli::B_GPa); }},
@@ -137,7 +139,7 @@ const schema::Flags<Averages> kCellFlags({
       "`projection_distance` is over 0.15, or the atoms are on no cubic or hexagonal lattice.",
       {"cell", "strength"}},
      [](const Averages& r) {
-       return r.m.axes.system == crystal::System::other ||
+       return (r.m.axes.system == crystal::System::other && !r.m.as_given) ||
               distance_from_projection(r.m.fit.tensor, r.m.axes) > 0.15;
      }},
     {{"noisy_fit",

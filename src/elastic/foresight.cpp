@@ -26,6 +26,10 @@ const Measurement& Foresight::measurement() {
   return *measurement_;
 }
 
+crystal::Structure Foresight::relaxed(Freedom free) const {
+  return cheap_->relax({"the guide's relaxation", ideal_, free})->frame.structure;
+}
+
 const HarmonicModel& Foresight::model_at(const crystal::Structure& anchor) {
   const auto found = std::ranges::find_if(
       models_, [&](const HarmonicModel& model) { return identical(model.anchor(), anchor); });

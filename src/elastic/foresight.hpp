@@ -18,6 +18,8 @@ class Foresight {
 
   /// The whole measurement on the potential.
   const Measurement& measurement();
+  /// One relaxation on it.
+  crystal::Structure relaxed(Freedom free) const;
   /// The reference stays valid until `forget_older_models`.
   const HarmonicModel& model_at(const crystal::Structure& anchor);
   /// Keeps the few that were used last, as each holds three matrices of (3N)^2 numbers.

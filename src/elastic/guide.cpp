@@ -87,7 +87,8 @@ class Round final : public Relaxer {
       : foresight_(&foresight),
         ideal_(question.at("ideal").get<Structure>()),
         options_(question.at("options").get<Options>()),
-        accuracy_{question.at("stress_tolerance_GPa"), question.at("one_sided")} {
+        accuracy_{question.at("stress_tolerance_GPa"), question.at("one_sided")},
+        only_relax_(member<Freedom>(question, kOnlyRelaxKey)) {
     for (const auto& [label, frames] : question.at("points").items())
       points_[label] = frames.get<std::vector<Frame>>();
     for (const auto& [label, cell] : question.at("settled").items())
@@ -95,13 +96,19 @@ class Round final : public Relaxer {
   }
 
   Json advice() {
+    const auto unfinished = [this] {
+      return Json{{"wanted", wanted_}, {"settled", newly_settled_}};
+    };
+    if (only_relax_) {
+      const std::optional<Relaxed> relaxed = relax({"point", ideal_, *only_relax_});
+      return relaxed ? Json{{"frame", relaxed->frame}} : unfinished();
+    }
     OneSidedFit one_sided;
     if (accuracy_.one_sided && !jumps_foreseen())
       one_sided = std::bind_front(&Round::fit_six_strains, this);
     const std::optional<Extrapolated> found =
         measure_extrapolated(ideal_, options_, one_sided, *this);
-    if (!found) return {{"wanted", wanted_}, {"settled", newly_settled_}};
-    return result(*found);
+    return found ? result(*found) : unfinished();
   }
 
   std::optional<Relaxed> relax(const Request& request) override {
@@ -122,7 +129,14 @@ class Round final : public Relaxer {
   const Measurement& foreseen() { return foresight_->measurement(); }
 
   const HarmonicModel& model_at(const std::string& label) {
-    return foresight_->model_at(points_.at(label).back().structure);
+    const std::vector<Frame>& points = points_.at(label);
+    const Structure& last = points.back().structure;
+    if (!only_relax_) return foresight_->model_at(last);
+    // No strains follow, so an earlier point's Hessian will do while the atoms are near it.
+    const auto anchor = std::ranges::find_if(points, [&](const Frame& point) {
+      return crystal::longest(crystal::displacements(point.structure, last)) < kLongestStepA;
+    });
+    return foresight_->model_at(anchor->structure);
   }
 
   bool jumps_foreseen() { return foreseen().restarts > 0 || !foreseen().smooth; }
@@ -216,6 +230,7 @@ class Round final : public Relaxer {
   ///
   ///   u(-e) = v(-e) - (u(e) - v(e)).
   std::optional<Structure> first_point(const Request& request) {
+    if (only_relax_) return foresight_->relaxed(request.free);
     if (asked_.size() == 1) return foreseen().reference.structure;
     Structure start = request.start;
     if (!request.unstrained_cell) return start;
@@ -293,6 +308,7 @@ class Round final : public Relaxer {
   Structure ideal_;
   Options options_;
   Accuracy accuracy_;
+  std::optional<Freedom> only_relax_;
   std::map<std::string, std::vector<Frame>> points_;
   std::map<std::string, Settled> settled_;
 
@@ -320,6 +336,8 @@ Json Guide::advise(const Json& question) {
   try {
     return Round(question, *foresight_).advice();
   } catch (const Failure& failure) {
+    // A guide that cannot start is the site's fault, and says nothing of this cell.
+    if (failure.cause() == "launch") throw;
     return {{"fallback", failure.what()}};
   }
 }

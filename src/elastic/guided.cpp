@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "guide.hpp"
-#include "hteflow/base/text.hpp"
+#include "hteflow/base/error.hpp"
 
 namespace hteflow::elastic {
 namespace {
@@ -32,45 +32,75 @@ class Relabelled final : public Relaxer {
   double force_eV_A_ = 0;
 };
 
+/// Takes the points that the guide wants to the expensive engine, until it wants no more.
+class Consultation {
+ public:
+  Consultation(const Structure& ideal, const Options& options, const Accuracy& accuracy)
+      : question({{"format", kAdviceFormat},
+                  {"ideal", ideal},
+                  {"options", options},
+                  {"stress_tolerance_GPa", accuracy.stress_tolerance_GPa},
+                  {"one_sided", accuracy.one_sided},
+                  {"points", Json::object()},
+                  {"settled", Json::object()}}) {}
+
+  /// The last advice; nothing while advice or points are outstanding. `prefix` starts every label.
+  std::optional<Json> hold(Relaxer& expensive, const Advisor& advisor, const std::string& prefix) {
+    for (int round = 1;; ++round) {
+      std::optional<Json> advice = advisor(question, fmt::format("{}guide{}", prefix, round));
+      if (!advice || !advice->contains("wanted")) return advice;
+      question["settled"].update(advice->at("settled"));
+      bool complete = true;
+      for (const auto& [label, cell] : advice->at("wanted").items())
+        complete = add_point(label, cell, expensive, prefix) && complete;
+      if (!complete) return std::nullopt;
+    }
+  }
+
+  Json question;
+  int evaluations = 0;
+  std::vector<std::string> relaxed_in_full;
+
+ private:
+  bool add_point(const std::string& label, const Json& cell, Relaxer& expensive,
+                 const std::string& prefix) {
+    Json& points = question["points"][label];
+    const Freedom free = cell.at("free");
+    std::string name = points.empty() ? label : fmt::format("{}-step{}", label, points.size() + 1);
+    if (free != Freedom::nothing) {
+      name = "full-" + label;
+      relaxed_in_full.push_back(label);
+    }
+    const std::optional<Relaxed> point =
+        expensive.relax({prefix + name, cell.at("start").get<Structure>(), free});
+    if (!point) return false;
+    points.push_back(point->frame);
+    evaluations += point->evaluations;
+    return true;
+  }
+};
+
 }  // namespace
+
+std::optional<Relaxed> relax_guided(const Request& request, double stress_tolerance_GPa,
+                                    Relaxer& expensive, const Advisor& advisor) {
+  Consultation consultation(request.start, {}, {stress_tolerance_GPa, false});
+  consultation.question[kOnlyRelaxKey] = request.free;
+  const std::optional<Json> advice = consultation.hold(expensive, advisor, request.label + '-');
+  if (!advice) return std::nullopt;
+  std::optional<Relaxed> relaxed = advice->contains("fallback")
+                                       ? expensive.relax(request)
+                                       : Relaxed{advice->at("frame").get<crystal::Frame>()};
+  if (relaxed) relaxed->evaluations += consultation.evaluations;
+  return relaxed;
+}
 
 std::optional<Guided> measure_guided(const Structure& ideal, const Options& options,
                                      const Accuracy& accuracy, Relaxer& expensive,
                                      const Advisor& advisor) {
-  Json question = {{"format", kAdviceFormat},
-                   {"ideal", ideal},
-                   {"options", options},
-                   {"stress_tolerance_GPa", accuracy.stress_tolerance_GPa},
-                   {"one_sided", accuracy.one_sided},
-                   {"points", Json::object()},
-                   {"settled", Json::object()}};
-  int evaluations = 0;
-  std::vector<std::string> relaxed_in_full;
-  std::optional<Json> advice;
-  for (int round = 1;; ++round) {
-    advice = advisor(question, fmt::format("guide{}", round));
-    if (!advice) return std::nullopt;
-    if (!advice->contains("wanted")) break;
-    question["settled"].update(advice->at("settled"));
-    bool complete = true;
-    for (const auto& [label, cell] : advice->at("wanted").items()) {
-      Json& points = question["points"][label];
-      const Freedom free = cell.at("free");
-      std::string name =
-          points.empty() ? label : fmt::format("{}-step{}", label, points.size() + 1);
-      if (free != Freedom::nothing) {
-        name = "full-" + label;
-        relaxed_in_full.push_back(label);
-      }
-      const std::optional<Relaxed> point =
-          expensive.relax({name, cell.at("start").get<Structure>(), free});
-      complete = complete && point;
-      if (!point) continue;
-      points.push_back(point->frame);
-      evaluations += point->evaluations;
-    }
-    if (!complete) return std::nullopt;
-  }
+  Consultation consultation(ideal, options, accuracy);
+  const std::optional<Json> advice = consultation.hold(expensive, advisor, "");
+  if (!advice) return std::nullopt;
 
   Guided guided;
   if (advice->contains("fallback")) {
@@ -82,22 +112,11 @@ std::optional<Guided> measure_guided(const Structure& ideal, const Options& opti
     guided = {advice->at("measurement").get<Measurement>(), "", advice->at("error_GPa"),
               advice->at("force_eV_A"), advice->at("soft")};
     guided.element_error_GPa = member<double>(*advice, "element_error_GPa");
+    guided.guide = member<std::string>(*advice, "guide");
   }
-  guided.measurement.evaluations += evaluations;
-  guided.relaxed_in_full = std::move(relaxed_in_full);
+  guided.measurement.evaluations += consultation.evaluations;
+  guided.relaxed_in_full = std::move(consultation.relaxed_in_full);
   return guided;
-}
-
-void add_guided_fields(Json& row, const Guided& guided) {
-  const bool fell_back = !guided.fallback.empty();
-  row["method"] = fell_back ? "full" : "guided";
-  row["one_sided"] = guided.measurement.one_sided;
-  row["relaxation_error_GPa"] = fell_back ? Json() : Json(guided.error_GPa);
-  row["element_error_GPa"] = or_null(guided.element_error_GPa);
-  row["fallback"] = fell_back ? Json(guided.fallback) : Json();
-  if (!fell_back && !guided.relaxed_in_full.empty())
-    row["fallback"] = "the points did not settle for " + join(guided.relaxed_in_full, ", ");
-  if (guided.soft) row["flags"].push_back("soft_mode");
 }
 
 }  // namespace hteflow::elastic

@@ -65,6 +65,7 @@ void to_json(Json& json, const Measurement& measurement) {
           {"restarts", m.restarts},
           {"evaluations", m.evaluations}};
   if (m.one_sided) json["one_sided"] = true;
+  if (m.as_given) json["as_given"] = true;
 }
 
 void from_json(const Json& json, Measurement& measurement) {
@@ -85,6 +86,7 @@ void from_json(const Json& json, Measurement& measurement) {
   json.at("restarts").get_to(m.restarts);
   json.at("evaluations").get_to(m.evaluations);
   m.one_sided = json.contains("one_sided");
+  m.as_given = json.contains("as_given");
 }
 
 }  // namespace hteflow::elastic

@@ -90,9 +90,12 @@ class Protocol {
       : options_(options), relaxer_(&relaxer), mode_(mode), one_sided_(std::move(one_sided)) {
     if (std::isnan(options.strain) || options.strain < 1e-4 || options.strain > 0.1)
       throw InputError("a strain of {} is outside 0.0001 to 0.1", options.strain);
-    const crystal::Axes axes = crystal::parent_axes(ideal);
+    const crystal::Axes axes = options.as_given ? crystal::Axes() : crystal::parent_axes(ideal);
     ideal_ = ideal.deformed(axes.rotation);
     result_.axes.system = axes.system;
+    result_.as_given = options.as_given;
+    // Six strains rest on the conditions that a cubic crystal meets.
+    if (axes.system != crystal::System::cubic) one_sided_ = {};
     const bool free_shape = options.free_shape || axes.system == crystal::System::hexagonal;
     freedom_ = free_shape ? Freedom::cell : Freedom::volume;
   }
@@ -373,11 +376,12 @@ void to_json(Json& json, const Options& options) {
           {"free_shape", options.free_shape},
           {"use_symmetry", options.use_symmetry},
           {"max_remedies", options.max_remedies}};
+  if (options.as_given) json["as_given"] = true;
 }
 
 void from_json(const Json& json, Options& options) {
   options = {json.at("strain"), json.at("free_shape"), json.at("use_symmetry"),
-             json.at("max_remedies")};
+             json.at("max_remedies"), json.contains("as_given")};
 }
 
 }  // namespace hteflow::elastic

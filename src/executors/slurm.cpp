@@ -32,6 +32,17 @@ constexpr const char* kFindModules =
 done
 )";
 
+std::string module_lines(const Settings& settings) {
+  std::string lines = settings.list("executor.modules").empty() ? "" : kFindModules;
+  for (const std::string& name : settings.list("executor.modules"))
+    lines += fmt::format("module load {}\n", shell_quote(name));
+  return lines;
+}
+
+std::string setup_lines(const Settings& settings) {
+  return join(settings.list("executor.setup"), "\n");
+}
+
 ProcessResult run_slurm(std::vector<std::string> argv, double timeout_s = kCommandTimeoutSeconds) {
   // Inside another job, or by a user's habit, these variables would change what the commands do.
   Command command{.argv = std::move(argv),
@@ -156,9 +167,11 @@ class SlurmExecutor : public Executor {
       checks.push_back({"sbatch --test-only", trial.ok(),
                         trial.ok() ? job : job + ": " + slurm::read_submission(trial).message});
     }
-    const auto prologue = run_process(
-        {.argv = {"bash", "-ec", fmt::format("{{\n:\n{}{}\n}} >&2; env -0", modules(), setup())}},
-        120);
+    const auto prologue =
+        run_process({.argv = {"bash", "-ec",
+                              fmt::format("{{\n:\n{}{}\n}} >&2; env -0", module_lines(settings_),
+                                          setup_lines(settings_))}},
+                    120);
     for (const std::string_view entry : split(prologue.out, '\0')) {
       const auto equals = entry.find('=');
       if (equals == std::string_view::npos) continue;
@@ -223,16 +236,6 @@ class SlurmExecutor : public Executor {
     return {fmt::format("--nodes={}-{}", fewest, most), "--use-min-nodes"};
   }
 
-  std::string modules() const {
-    std::string lines = settings_.list("executor.modules").empty() ? "" : kFindModules;
-    for (const std::string& name : settings_.list("executor.modules")) {
-      lines += fmt::format("module load {}\n", shell_quote(name));
-    }
-    return lines;
-  }
-
-  std::string setup() const { return join(settings_.list("executor.setup"), "\n"); }
-
   std::string script(const fs::path& folder) const {
     const std::string text = settings_.resource(kScriptTemplate);
     // After --export=NONE, srun would hide the job's own variables from the ranks too.
@@ -245,8 +248,8 @@ class SlurmExecutor : public Executor {
     }
     return render_template(text,
                            {{"folder", shell_quote(folder.string())},
-                            {"modules", modules()},
-                            {"setup", setup()},
+                            {"modules", module_lines(settings_)},
+                            {"setup", setup_lines(settings_)},
                             {"run", run}},
                            kScriptTemplate);
   }
@@ -283,6 +286,17 @@ class SlurmExecutor : public Executor {
 
 std::unique_ptr<Executor> make_slurm_executor(const Settings& settings, const fs::path& campaign) {
   return std::make_unique<SlurmExecutor>(settings, campaign);
+}
+
+std::vector<std::string> in_job_environment(const Settings& settings,
+                                            std::vector<std::string> argv) {
+  const std::string prologue = module_lines(settings) + setup_lines(settings);
+  if (settings.text("executor.kind") != "slurm" || prologue.empty() || std::getenv("SLURM_JOB_ID"))
+    return argv;
+  argv.insert(
+      argv.begin(),
+      {"bash", "-c", fmt::format("{{\n{}\n}} >&2 </dev/null; exec \"$@\"", prologue), "bash"});
+  return argv;
 }
 
 }  // namespace hteflow::executors

@@ -115,9 +115,15 @@ Dataset usable_rows(const std::vector<Json>& rows, const std::string& target,
   Dataset data{target};
   std::vector<double> values;
   std::set<std::string> engines;
+  // A model of composition cannot tell a user's own structure from the solid solution.
+  const auto is_own = [](const Json& row) {
+    return !text_in(row, "structure").empty() && !text_in(row, "symmetry").empty();
+  };
+  const bool has_solutions = !std::ranges::all_of(rows, is_own);
   for (const Json& row : rows) {
     Sample sample;
-    if (const std::string reason = judge.read(row, sample); !reason.empty()) {
+    const std::string reason = has_solutions && is_own(row) ? "from structures of your own" : judge.read(row, sample);
+    if (!reason.empty()) {
       data.left_out[reason].push_back(row_name(row));
       continue;
     }

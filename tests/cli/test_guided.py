@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -83,11 +84,48 @@ def test_the_tensor_is_the_engines_and_comes_from_single_points(tmp_path, weight
 def test_cells_beyond_the_potential_are_relaxed_in_full(
     tmp_path, weights, formula, lattice, reason
 ):
-    text = workflow([formula], {"atoms": 2, "lattice": lattice})
+    text = workflow([formula], {"atoms": 2, "lattice": lattice}, guide="builtin")
     (row,) = on_nequix(tmp_path, text, weights).values()
     assert row["method"] == "full" and reason in row["fallback"]
     assert "IBRION=2" in row["engine_settings"] and "guided" not in row["engine_settings"]
     assert row["relaxation_error_GPa"] is None and row["residual_force_eV_A"] < 0.005
+
+
+@pytest.mark.parametrize(("formula", "lattice"), [("AuCu", "fcc"), ("TiZr", "hcp")])
+def test_nequix_guides_where_the_built_in_potential_cannot(tmp_path, weights, formula, lattice):
+    sqs, nequix = {"atoms": 8, "lattice": lattice}, f"nequix: {{weights: {weights}}}\n"
+    row = on_nequix(tmp_path, workflow([formula], sqs) + nequix, weights)[formula]
+    submit(tmp_path / "direct", workflow([formula], sqs, engine="nequix") + nequix)
+    assert sum(row["C_GPa"], []) == pytest.approx(sum(dataset(tmp_path / "direct")[formula]["C_GPa"], []), abs=2)
+    assert (row["method"], row["guide"]) == ("guided", "nequix-oam-1-pft") and row["runs"] < 15
+    assert "guided by the potential nequix" in row["engine_settings"]
+
+
+def test_any_calculator_guides_and_another_guide_redoes_nothing(tmp_path, weights):
+    pytest.importorskip("ase")
+    sqs, nequix = {"atoms": 4, "lattice": "fcc"}, f"nequix: {{weights: {weights}}}\n"
+    ase = f"ase: {{calculator: 'ase.calculators.emt:EMT', python: {sys.executable}}}\n"
+    row = on_nequix(tmp_path, workflow(["CuPd"], sqs, guide="ase") + ase, weights)["CuPd"]
+    submit(tmp_path / "direct", workflow(["CuPd"], sqs, engine="nequix") + nequix)
+    direct = dataset(tmp_path / "direct")["CuPd"]
+    assert [row[name] for name in CONSTANTS] == pytest.approx([direct[name] for name in CONSTANTS], abs=2)
+    assert (row["method"], row["guide"]) == ("guided", "ase.calculators.emt:EMT")
+    change = ["--set", "elastic.guide=nequix", "--set", f"nequix.weights={weights}"]
+    run("resume", tmp_path / "vasp", "--wait", *change)
+    assert dataset(tmp_path / "vasp")["CuPd"] == row
+
+
+def test_weights_that_come_later_change_no_campaign(tmp_path, weights, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    text = workflow(["Cu"], {"atoms": 1, "lattice": "fcc"})
+    before = on_nequix(tmp_path, text, weights)
+    asked = workflow(["Cu"], {"lattice": "fcc"}, guide="nequix") + vasp_section(tmp_path)
+    assert "download nequix" in submit(tmp_path / "asked", asked, status=2).stderr
+    (tmp_path / "hteflow").mkdir()
+    (tmp_path / "hteflow/nequix-oam-1-pft.nqx").symlink_to(weights)
+    run("resume", tmp_path / "vasp", "--wait", "--set", "executor.threads=1")
+    assert dataset(tmp_path / "vasp") == before and before["Cu"]["method"] == "full"
+    assert on_nequix(tmp_path / "hteflow", text, weights)["Cu"]["method"] == "guided"
 
 
 @pytest.mark.parametrize("method", ["guided", "full"])

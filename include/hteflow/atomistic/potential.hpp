@@ -24,6 +24,7 @@ class Potential {
   virtual ~Potential() = default;
 
   virtual std::string name() const = 0;
+  /// Empty for one that does not say, and finds out when it evaluates.
   virtual const std::vector<std::string>& elements() const = 0;
   /// For cells with these atoms in this order; the potential must outlive it. Calls `require`.
   virtual std::unique_ptr<Evaluator> evaluator(const std::vector<std::string>& symbols) const = 0;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,6 +39,28 @@ struct ProcessResult {
 /// Throws Failure("launch") if the program cannot be started.
 ProcessResult run_process(const Command& command, const std::function<bool(double)>& watch);
 ProcessResult run_process(const Command& command, double timeout_s);
+
+/// A program that runs beside us, and answers lines on its standard input with lines on its
+/// standard output. It is ended as by `run_process`, and must itself end when its input does.
+class Coprocess {
+ public:
+  /// Throws Failure("launch") if the program cannot be started.
+  explicit Coprocess(const Command& command);
+  ~Coprocess();
+
+  /// It is passed on while `read_line` waits.
+  void write_line(std::string_view line);
+  /// Nothing if the program has ended, or the time has passed.
+  std::optional<std::string> read_line(double timeout_s);
+  /// What it has written to standard error since the last call; of a flood, the last megabyte.
+  std::string take_errors();
+  /// Ends it, if it has not ended by itself, and tells how it ended.
+  ProcessResult finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 /// Starts a program in a session of its own, so that it outlives us and our terminal, and returns
 /// its process id. Output that has no file is dropped.

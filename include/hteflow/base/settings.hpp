@@ -25,8 +25,9 @@ struct Key {
     list,     ///< of texts; a single value is a list of one
     numbers,  ///< a list of numbers
     map,      ///< names of the user's choice, each with a text value
+    data,     ///< names of the user's choice, each with any value of YAML, whose type is kept
     file,     ///< a file that is copied into the campaign
-    files,    ///< a map from names to such files
+    files,    ///< a map from names to such files; or a list, which names each as it is written
     path,     ///< a file or folder that is left where it is
     secret,   ///< text that a campaign keeps in a file for its owner's eyes alone
   };
@@ -74,6 +75,8 @@ class Settings {
   std::map<std::string, std::string> map(const std::string& name) const;
   /// The absolute path of a `file` or `path` key; empty when unset.
   fs::path path(const std::string& name) const;
+  /// The same for each entry of a `files` key.
+  std::map<std::string, fs::path> paths(const std::string& name) const;
   /// Empty when unset.
   std::string secret(const std::string& name) const;
 
@@ -96,6 +99,8 @@ class Settings {
   /// The built-in files that decide results are kept there too. Secrets move to `folder`/secrets.
   void freeze_files(const fs::path& folder);
 
+  /// The absolute folder that relative paths start from.
+  const fs::path& base() const { return base_; }
   const Keys& keys() const { return keys_; }
   /// All values by dotted name.
   const Json& values() const { return values_; }

@@ -19,6 +19,7 @@ struct Work {
   bool outside = false;
   int seats = 0;
   bool alone = false;  ///< it shares no job
+  double pack_s = 0;   ///< it shares a job up to this length, even if other work does not
   double expected_s = 0;
   double allowed_s = 0;  ///< with a margin
   double least_s = 0;    ///< it is not worth a job with less time than this

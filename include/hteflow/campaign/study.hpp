@@ -119,6 +119,8 @@ class Study {
   virtual void require_files() const = 0;
   /// Whether its recipes ask for chains of outside runs: tasks with `atoms`.
   virtual bool has_chains() const = 0;
+  /// What a job spends once, before its first link of a chain.
+  virtual double job_start_seconds() const { return 0; }
   /// Takes a candidate as far as the finished tasks allow. A Failure marks it failed at its stage.
   virtual void advance(Candidate& candidate, Plan& plan) const = 0;
   /// Called when no candidate is open, and again when the tasks it asked for have ended. The

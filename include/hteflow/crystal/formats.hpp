@@ -17,4 +17,9 @@ std::string to_poscar(const Structure& structure, std::string_view title);
 /// `info` follow; null ones are left out.
 std::string to_extxyz(const Frame& frame, const Json& info);
 
+/// The cells of every frame of extended XYZ; all else in it is passed over. A frame that is
+/// incomplete, or not periodic along all three vectors, is an InputError with `source` and the
+/// line.
+std::vector<Structure> parse_extxyz(std::string_view text, const std::string& source);
+
 }  // namespace hteflow::crystal

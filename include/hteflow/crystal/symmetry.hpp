@@ -42,6 +42,13 @@ Rotations point_group(const Structure& structure, double tolerance_A);
 /// Rotations that give a tensor the form of a cubic or hexagonal lattice with these axes.
 Rotations rotations_of(const Axes& axes);
 
+/// True if the atoms, whatever their elements, lie on or near the sites of a BCC lattice.
+bool is_bcc(const Structure& structure);
+
+/// True if a tensor of the cell may be averaged over the symmetry of its `parent_axes`: the crystal
+/// has that symmetry, or the cell is a solid solution on a BCC or close-packed lattice.
+bool stands_for_parent(const Structure& structure);
+
 /// True if every atom is a centre of inversion, so that no strain puts a force on it.
 bool has_only_inversion_sites(const Structure& structure, double tolerance_A);
 

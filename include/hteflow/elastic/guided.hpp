@@ -27,6 +27,8 @@ struct Guided {
   /// As `error_GPa`, for any single element of the tensor. Unknown after a fall-back, and in advice
   /// that was stored without it.
   std::optional<double> element_error_GPa;
+  /// The `guide` of the last advice, if its giver has signed it.
+  std::optional<std::string> guide;
 };
 
 struct Accuracy {
@@ -45,13 +47,15 @@ std::optional<Guided> measure_guided(const crystal::Structure& ideal, const Opti
                                      const Accuracy& accuracy, Relaxer& expensive,
                                      const Advisor& advisor);
 
-/// The columns that say how a guided tensor was found, added to those of `export_fields`.
-void add_guided_fields(Json& row, const Guided& guided);
+/// A relaxation in the same way. The energy is that of the last point, less what the forces that
+/// are left would gain. The relaxer's own optimiser takes over where the guide fails.
+std::optional<Relaxed> relax_guided(const Request& request, double stress_tolerance_GPa,
+                                    Relaxer& expensive, const Advisor& advisor);
 
 class Foresight;
 
-/// Answers the questions of `measure_guided`. It keeps what the cheap potential has said of the
-/// last cell, so keep one for all the rounds of an alloy. It belongs to one thread.
+/// Answers the questions of `measure_guided` and `relax_guided`. It keeps what the cheap potential
+/// has said of the last cell, so keep one for all the rounds of an alloy. It belongs to one thread.
 class Guide {
  public:
   /// `cheap` is immediate, and outlives this.

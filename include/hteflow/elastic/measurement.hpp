@@ -25,6 +25,7 @@ struct Measurement {
   int restarts = 0;  ///< how often a strain led to a lower minimum, which became the reference
   int evaluations = 0;
   bool one_sided = false;  ///< six mixed strains gave the tensor, without their opposites
+  bool as_given = false;   ///< as in Options
 };
 
 /// A measurement from runs made elsewhere: `fit_strains(...)`, or `Fit{tensor}` for a ready tensor.

@@ -21,6 +21,8 @@ struct Options {
   bool use_symmetry = true;
   /// How often strains may be repeated, from a lower minimum or smaller, after atoms have jumped.
   int max_remedies = 8;
+  /// The cell is a crystal of its own symmetry: it is not turned, and its tensor is not averaged.
+  bool as_given = false;
 
   bool operator==(const Options&) const = default;
 };

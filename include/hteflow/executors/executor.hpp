@@ -105,4 +105,8 @@ Keys executor_keys();
 /// Throws InputError for settings that cannot work. The settings outlive the executor.
 std::unique_ptr<Executor> make_executor(const Settings& settings, const fs::path& campaign);
 
+/// The command that runs `argv` with the modules and the set-up of a job, in a job or outside one.
+std::vector<std::string> in_job_environment(const Settings& settings,
+                                            std::vector<std::string> argv);
+
 }  // namespace hteflow::executors

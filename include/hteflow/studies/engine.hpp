@@ -72,6 +72,8 @@ struct EngineKind {
   /// The settings outlive the engine.
   std::function<std::unique_ptr<Interface>(const Settings&, const Scope&)> make;
   Credit credit;
+  /// As campaign::StudyKind::complete.
+  std::function<void(Settings&)> complete;
 };
 
 }  // namespace hteflow::studies

@@ -31,6 +31,13 @@ void add_engine_keys(Keys& keys, const std::vector<EngineKind<Interface>>& kinds
   for (const auto& kind : kinds) keys.insert(keys.end(), kind.keys.begin(), kind.keys.end());
 }
 
+/// Sets what the engines take from the surroundings of a new workflow.
+template <class Interface>
+void complete_engine_keys(Settings& settings, const std::vector<EngineKind<Interface>>& kinds) {
+  for (const auto& kind : kinds)
+    if (kind.complete) kind.complete(settings);
+}
+
 /// The engine that the setting `key` names.
 template <class Interface>
 std::unique_ptr<Interface> make_engine(const std::vector<EngineKind<Interface>>& kinds,

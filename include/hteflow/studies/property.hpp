@@ -3,6 +3,7 @@
 #include "hteflow/chem/composition.hpp"
 #include "hteflow/chem/tables.hpp"
 #include "hteflow/crystal/sqs.hpp"
+#include "hteflow/crystal/symmetry.hpp"
 #include "hteflow/studies/force_engine.hpp"
 
 namespace hteflow::studies {
@@ -10,12 +11,17 @@ namespace hteflow::studies {
 /// An alloy on its way through the properties, with what earlier ones have found.
 struct Subject {
   const chem::Composition& alloy;
-  crystal::Lattice lattice = crystal::Lattice::bcc;
+  /// That of the solid solution; none for a structure of the user's own.
+  std::optional<crystal::Lattice> lattice;
   /// Its ideal cells. There are none without an engine, or where a model has predicted the next
   /// two.
   std::vector<crystal::Structure> cells;
   std::optional<double> volume_A3;  ///< of an atom
   std::optional<chem::CubicConstants> constants;
+
+  bool is_bcc() const {
+    return lattice ? lattice == crystal::Lattice::bcc : crystal::is_bcc(cells.front());
+  }
 };
 
 /// Something to know about an alloy. It declares its columns beside the code that computes them.
@@ -26,7 +32,11 @@ class Property {
   /// Adds its columns to `row`. False until the tasks that it asks for are done.
   virtual bool add(Subject& subject, Json& row, Plan& plan) const = 0;
   /// What one cell of these atoms costs it.
-  virtual Forecast forecast(const std::vector<std::string>& /*symbols*/) const { return {}; }
+  virtual Forecast forecast(const std::vector<std::string>& /*symbols*/, bool /*bcc*/) const {
+    return {};
+  }
+  /// Throws InputError, at `submit`, if something is missing that it needs for such cells.
+  virtual void validate(const std::vector<std::string>& /*elements*/, bool /*bcc*/) const {}
   /// Every setting of its own that decides what an engine computes for it; empty if none does.
   virtual std::string method() const { return ""; }
 

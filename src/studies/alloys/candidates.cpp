@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <unordered_set>
 
 #include "hteflow/base/text.hpp"
 #include "hteflow/chem/alloy_columns.hpp"
 #include "hteflow/chem/enumerate.hpp"
 #include "hteflow/chem/grid.hpp"
+#include "structures.hpp"
 
 namespace hteflow::studies::alloys {
 namespace {
@@ -142,6 +144,8 @@ Keys candidate_keys() {
       {"candidates.formulas", list, nullptr,
        "Single alloys; with these or a file, elements are combined only if a key above is set"},
       {"candidates.file", file, nullptr, "CSV with a column `formula`, or one formula to a line"},
+      {kStructuresKey, files, nullptr,
+       "Cells of your own, in POSCAR or extended XYZ files, as in [a/POSCAR, b.xyz]"},
       {kGridStepKey,
        number,
        nullptr,
@@ -181,8 +185,9 @@ Keys candidate_keys() {
 std::vector<Composition> list_alloys(const Settings& settings) {
   const bool has_grid = has_section(settings, "candidates.grid.", {"step"});
   const bool has_series = has_section(settings, "candidates.series.", {"from", "to"});
-  const bool names_alloys = has_grid || has_series || settings.has("candidates.formulas") ||
-                            settings.has("candidates.file");
+  const bool has_structures = !settings.value(kStructuresKey).empty();
+  const bool names_alloys = has_structures || has_grid || has_series ||
+                            settings.has("candidates.formulas") || settings.has("candidates.file");
   std::vector<Composition> alloys;
   if (!names_alloys || (settings.has("candidates.elements") && !has_grid) ||
       settings.has("candidates.prototypes")) {
@@ -198,7 +203,7 @@ std::vector<Composition> list_alloys(const Settings& settings) {
     std::erase_if(alloys,
                   [&](const Composition& alloy) { return !seen.insert(alloy.formula()).second; });
   }
-  if (alloys.empty()) {
+  if (alloys.empty() && !has_structures) {
     if (!names_alloys)
       settings.reject("candidates.elements", "too few elements for any of the prototypes");
     settings.reject("candidates.formulas", "no alloy is listed");
@@ -207,6 +212,14 @@ std::vector<Composition> list_alloys(const Settings& settings) {
     throw InputError("{} candidates are over the limit of {}", alloys.size(), chem::kMaxCandidates);
   }
   return alloys;
+}
+
+std::vector<std::string> elements_of(const std::vector<Composition>& alloys) {
+  std::set<std::string> elements;
+  for (const Composition& alloy : alloys) {
+    for (const auto& part : alloy.parts()) elements.insert(part.element);
+  }
+  return {elements.begin(), elements.end()};
 }
 
 std::map<std::string, std::string> written_names(const Settings& settings) {

@@ -1,6 +1,7 @@
 #include "recipe.hpp"
 
 #include "../service.hpp"
+#include "candidates.hpp"
 #include "columns.hpp"
 #include "hteflow/base/schema.hpp"
 #include "hteflow/base/text.hpp"
@@ -123,14 +124,14 @@ void Recipe::follow_lattice(Settings& settings) {
     if (!settings.is_given(key)) settings.restore({{key, value}});
 }
 
-Recipe::Recipe(const Settings& settings, const Scope& scope)
+Recipe::Recipe(const Settings& settings, const Scope& solutions, const Scope& scope)
     : settings_(settings),
       tables_(settings),
       limits_(limits_of(settings)),
       rule_(rule_of(settings)),
       phase_engine_(settings.text("calphad.engine") == "none"
                         ? nullptr
-                        : make_engine(phase_engines(), settings, "calphad.engine", scope)),
+                        : make_engine(phase_engines(), settings, "calphad.engine", solutions)),
       first_(settings, tables_, scope),
       short_list_(refine_short_list(settings)) {
   if (short_list_) {
@@ -150,9 +151,17 @@ std::vector<const Engine*> Recipe::engines() const {
   return all;
 }
 
-bool Recipe::has_dft() const {
-  return std::ranges::any_of(std::array{first_.engine(), last_stage().engine()},
-                             [](const ForceEngine* engine) { return engine && engine->is_dft(); });
+bool Recipe::has_chains() const {
+  return std::ranges::any_of(
+      std::array{first_.engine(), last_stage().engine()},
+      [](const ForceEngine* engine) { return engine && engine->is_outside(); });
+}
+
+double Recipe::job_start_seconds() const {
+  double seconds = 0;
+  for (const ForceEngine* engine : {first_.engine(), last_stage().engine()})
+    if (engine) seconds = std::max(seconds, engine->job_start_seconds());
+  return seconds;
 }
 
 int Recipe::places_in_next_stage() const {
@@ -172,13 +181,17 @@ campaign::Grounds Recipe::grounds() const {
   return {fingerprint({last_stage().method(), second_.has_value()}), fingerprint(choice)};
 }
 
-void Recipe::validate(const std::vector<chem::Composition>& alloys) const {
+void Recipe::validate(const std::vector<chem::Composition>& alloys,
+                      const OwnStructures& structures) const {
   if (phase_engine_) phase_engine_->validate();
   validate_ranking(settings_);
   validate_strength_model(settings_);
   validate_chosen_columns(settings_, short_list_);
-  first_.validate();
-  if (second_) second_->validate();
+  for (const Stage* stage : {&first_, second_ ? &*second_ : nullptr}) {
+    if (!stage) continue;
+    for (const auto& [name, structure] : structures) stage->validate(structure);
+    stage->validate(elements_of(alloys));
+  }
   if (second_ && second_->method() == first_.method())
     settings_.reject(
         "refine.engine",
@@ -195,8 +208,8 @@ void Recipe::validate(const std::vector<chem::Composition>& alloys) const {
     const bool passes =
         chem::violations(chem::describe(alloy, tables_), alloy.size(), limits_).empty();
     if (!passes && rejects) continue;
-    if (first_.engine()) first_.atoms(alloy);
-    if (second_) second_->atoms(alloy);
+    if (first_.engine()) first_.atoms({alloy});
+    if (second_) second_->atoms({alloy});
   }
 }
 
@@ -215,8 +228,8 @@ Json Recipe::run(const Task& task, TaskContext& context) const {
   throw Failure("launch", "a potential or a template has changed since this was planned");
 }
 
-void Recipe::advance(Candidate& candidate, Plan& plan) const {
-  const auto alloy = chem::Composition::parse(split(candidate.name, '@').front());
+void Recipe::advance(const Specimen& specimen, Candidate& candidate, Plan& plan) const {
+  const auto& [alloy, own] = specimen;
   const bool follows = campaign::is_follower(candidate.name);
   candidate.row = blank_row(alloy);
   if (candidate.given.contains("elastic")) {
@@ -226,11 +239,12 @@ void Recipe::advance(Candidate& candidate, Plan& plan) const {
     schema::merge(candidate.given["elastic"], candidate.row);
   } else {
     const Stage& stage = follows ? last_stage() : first_;
-    if (!screen(alloy, candidate)) return;
-    candidate.forecast = stage.forecast(alloy);
-    if (!judge_phases(alloy, candidate, plan)) return;
+    if (!own && !screen(alloy, candidate)) return;
+    candidate.forecast = stage.forecast(specimen);
+    if (!own && !judge_phases(alloy, candidate, plan)) return;
+    if (own) candidate.stage = "elastic";
     if (follows) candidate.stage = campaign::kNextStage;
-    if (!add_prior(alloy, candidate, plan) || !compute(alloy, stage, candidate, plan)) return;
+    if (!add_prior(specimen, candidate, plan) || !compute(specimen, stage, candidate, plan)) return;
     if (short_list_ && !follows) candidate.rank = short_list_->rank(candidate.row);
   }
   candidate.state = State::finished;
@@ -291,14 +305,14 @@ bool Recipe::judge_phases(const chem::Composition& alloy, Candidate& candidate, 
   return false;
 }
 
-bool Recipe::add_prior(const chem::Composition& alloy, Candidate& candidate, Plan& plan) const {
+bool Recipe::add_prior(const Specimen& specimen, Candidate& candidate, Plan& plan) const {
   const Stage* cheap = campaign::is_follower(candidate.name) ? &first_ : nullptr;
-  if (prior_ && has_builtin_potential(alloy)) cheap = &*prior_;
+  if (prior_ && !specimen.own && has_builtin_potential(specimen.alloy)) cheap = &*prior_;
   if (!cheap || !cheap->engine()) return true;
   Screening screening(plan);
   std::string step;
   try {
-    const std::optional<Json> fields = cheap->compute(alloy, screening, step);
+    const std::optional<Json> fields = cheap->compute(specimen, screening, step);
     if (fields) add_prior_columns(*fields, candidate.row);
     return fields.has_value();
   } catch (const Failure&) {
@@ -306,25 +320,25 @@ bool Recipe::add_prior(const chem::Composition& alloy, Candidate& candidate, Pla
   }
 }
 
-bool Recipe::compute(const chem::Composition& alloy, const Stage& stage, Candidate& candidate,
+bool Recipe::compute(const Specimen& specimen, const Stage& stage, Candidate& candidate,
                      Plan& plan) const {
   const bool follows = candidate.stage == campaign::kNextStage;
   std::string ignored;
   std::string& step = follows ? ignored : candidate.stage;
   const bool is_last = &stage == &last_stage();
   const Json verdict = candidate.given.value("verdict", Json::object());
-  if (stage.engine()) candidate.row["atoms"] = stage.atoms(alloy);
+  if (stage.engine()) candidate.row["atoms"] = stage.atoms(specimen);
   std::optional<Json> fields;
-  if (!is_last || !holds_candidates(settings_) || verdict.value("compute", false)) {
+  if (specimen.own || !is_last || !holds_candidates(settings_) || verdict.value("compute", false)) {
     Tally tally(plan);
     Screening screening(tally);
-    fields = stage.compute(alloy, is_last ? static_cast<Plan&>(tally) : screening, step);
+    fields = stage.compute(specimen, is_last ? static_cast<Plan&>(tally) : screening, step);
     candidate.forecast = tally.rest_of(candidate.forecast);
   } else if (verdict.contains("predicted")) {
     step = "elastic";
     candidate.reason = "predicted, not computed";
     candidate.forecast = {};
-    fields = stage.complete(alloy, verdict["predicted"], plan);
+    fields = stage.complete(specimen.alloy, verdict["predicted"], plan);
   } else {
     step = "sqs";
     candidate.state = State::held;

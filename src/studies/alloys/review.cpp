@@ -73,6 +73,11 @@ std::vector<const Candidate*> last_stages(const Settings& settings,
   std::erase_if(kept, [&](const Candidate* first) {
     return names.contains(campaign::follower_of(first->name));
   });
+  // A model of composition cannot tell a user's own structure from the solid solution.
+  const auto is_own = [](const Candidate* candidate) {
+    return candidate->row.contains("structure");
+  };
+  if (!std::ranges::all_of(kept, is_own)) std::erase_if(kept, is_own);
   const auto foreign = [&](const Candidate* candidate) {
     return !campaign::is_follower(candidate->name) && !is_open_to_choice(*candidate) &&
            candidate->row.value("engine", Json()) != settings.value("elastic.engine");

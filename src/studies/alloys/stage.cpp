@@ -107,23 +107,37 @@ std::string Stage::method() const {
   return fingerprint(parts);
 }
 
-void Stage::validate() const {
-  if (engine_) engine_->validate();
-  if (engine_name() == "builtin" && lattice() != crystal::Lattice::bcc)
-    settings_.reject("sqs.lattice",
-                     "the built-in potential is fitted to bcc alone; use nequix or DFT");
+void Stage::validate(const std::vector<std::string>& elements) const {
+  if (!engine_) return;
+  engine_->validate();
+  if (elements.empty()) return;
+  const bool bcc = lattice() == crystal::Lattice::bcc;
+  if (const std::string why = engine_->objection(elements, bcc); !why.empty())
+    settings_.reject("sqs.lattice", why + "; use nequix, ase or DFT");
+  for (const auto& property : properties_) property->validate(elements, bcc);
 }
 
-int Stage::atoms(const chem::Composition& alloy) const {
-  return cells_.atoms(alloy, purpose(), tables_);
+void Stage::validate(const OwnStructure& structure) const {
+  if (!engine_) return;
+  const bool bcc = crystal::is_bcc(structure.cell);
+  if (const std::string why = engine_->objection(structure.cell.symbols, bcc); !why.empty())
+    throw InputError(Location{structure.source}, "{}; use the engine nequix, ase or DFT", why);
+  for (const auto& property : properties_) property->validate(structure.cell.symbols, bcc);
 }
 
-Forecast Stage::forecast(const chem::Composition& alloy) const {
+int Stage::atoms(const Specimen& specimen) const {
+  return specimen.own ? specimen.own->cell.size()
+                      : cells_.atoms(specimen.alloy, purpose(), tables_);
+}
+
+Forecast Stage::forecast(const Specimen& specimen) const {
   Forecast total;
   if (!engine_) return total;
-  const std::vector<std::string> symbols = atoms_of(alloy, atoms(alloy));
-  for (int cell = 0; cell < cell_count(); ++cell)
-    for (const auto& property : properties_) total += property->forecast(symbols);
+  const auto& [alloy, own] = specimen;
+  const std::vector<std::string> symbols = atoms_of(alloy, atoms(specimen));
+  const bool bcc = own ? crystal::is_bcc(own->cell) : lattice() == crystal::Lattice::bcc;
+  for (int cell = 0; cell < (own ? 1 : cell_count()); ++cell)
+    for (const auto& property : properties_) total += property->forecast(symbols, bcc);
   return total;
 }
 
@@ -138,11 +152,15 @@ std::optional<std::vector<Cell>> Stage::cells_of(const chem::Composition& alloy,
   return complete ? std::optional(std::move(cells)) : std::nullopt;
 }
 
-std::optional<Json> Stage::compute(const chem::Composition& alloy, Plan& plan,
-                                   std::string& step) const {
-  Subject subject{alloy, lattice()};
+std::optional<Json> Stage::compute(const Specimen& specimen, Plan& plan, std::string& step) const {
+  const auto& [alloy, own] = specimen;
+  Subject subject{alloy, own ? std::nullopt : std::optional(lattice())};
   Json fields = {{"flags", Json::array()}};
-  if (engine_) {
+  if (engine_ && own) {
+    step = "elastic";
+    subject.cells = {own->cell};
+    add_engine_columns(engine_name(), *engine_, fields);
+  } else if (engine_) {
     step = "sqs";
     const std::optional<std::vector<Cell>> cells = cells_of(alloy, plan);
     if (!cells) return std::nullopt;

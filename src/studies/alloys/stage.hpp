@@ -2,8 +2,15 @@
 
 #include "cells.hpp"
 #include "hteflow/studies/property.hpp"
+#include "structures.hpp"
 
 namespace hteflow::studies::alloys {
+
+/// What a candidate stands for: a random solid solution, or else a structure of the user's own.
+struct Specimen {
+  chem::Composition alloy;
+  const OwnStructure* own = nullptr;
+};
 
 /// One engine with its own settings, the cells that it gets, and the properties computed on them.
 class Stage {
@@ -22,15 +29,16 @@ class Stage {
   /// A digest of every setting that decides what its engine computes.
   std::string method() const;
 
-  /// Throws InputError for settings that cannot work.
-  void validate() const;
+  /// Throws InputError for settings that cannot work for solid solutions of these elements.
+  void validate(const std::vector<std::string>& elements) const;
+  void validate(const OwnStructure& structure) const;
   /// Throws InputError if the alloy can have no cell.
-  int atoms(const chem::Composition& alloy) const;
-  Forecast forecast(const chem::Composition& alloy) const;
+  int atoms(const Specimen& specimen) const;
+  Forecast forecast(const Specimen& specimen) const;
 
-  /// The alloy's columns from this stage; nothing until its tasks are done. `step` says how far it
-  /// has got.
-  std::optional<Json> compute(const chem::Composition& alloy, Plan& plan, std::string& step) const;
+  /// The specimen's columns from this stage; nothing until its tasks are done. `step` says how far
+  /// it has got.
+  std::optional<Json> compute(const Specimen& specimen, Plan& plan, std::string& step) const;
   /// The same from a model's prediction of the constants.
   std::optional<Json> complete(const chem::Composition& alloy, const Json& predicted,
                                Plan& plan) const;

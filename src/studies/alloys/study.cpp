@@ -3,9 +3,11 @@
 #include <map>
 #include <set>
 
+#include "../engines/guidance.hpp"
 #include "../on_first_use.hpp"
 #include "candidates.hpp"
 #include "hteflow/base/schema.hpp"
+#include "hteflow/base/text.hpp"
 #include "hteflow/codes/vasp/program.hpp"
 #include "hteflow/studies/studies.hpp"
 #include "recipe.hpp"
@@ -30,14 +32,6 @@ Json engines_used(const std::vector<campaign::Candidate>& candidates) {
   return engines;
 }
 
-std::vector<std::string> elements_of(const std::vector<chem::Composition>& alloys) {
-  std::set<std::string> elements;
-  for (const chem::Composition& alloy : alloys) {
-    for (const auto& part : alloy.parts()) elements.insert(part.element);
-  }
-  return {elements.begin(), elements.end()};
-}
-
 const schema::Columns<std::string> kWrittenColumn(
     schema::Group::name, {
                              {{"written_as", "", "Written as",
@@ -45,6 +39,13 @@ const schema::Columns<std::string> kWrittenColumn(
                                "where that is not its `formula`."},
                               [](const std::string& r) -> Json { return r; }},
                          });
+
+const schema::Columns<OwnStructure> kStructureColumn(
+    schema::Group::name,
+    {
+        {{"structure", "", "Structure", "The file that the cell came from, if it is your own."},
+         [](const OwnStructure& r) -> Json { return r.source; }},
+    });
 
 constexpr auto kAddedKey = "candidates.added";
 
@@ -65,9 +66,11 @@ class AlloyStudy : public campaign::Study {
  public:
   explicit AlloyStudy(const Settings& settings)
       : settings_(settings),
-        elements_([&settings] { return elements_of(all_alloys(settings)); }),
+        structures_([&settings] { return read_structures(settings); }),
+        solution_elements_([&settings] { return elements_of(all_alloys(settings)); }),
         written_names_([&settings] { return written_names(settings); }),
-        recipe_(settings, {[this] { return *elements_; }}) {}
+        recipe_(settings, {[this] { return *solution_elements_; }},
+                {[this] { return elements(); }}) {}
 
   std::vector<std::string> stages() const override {
     std::vector<std::string> funnel = {"screening", "calphad", "sqs", "elastic"};
@@ -78,9 +81,10 @@ class AlloyStudy : public campaign::Study {
   std::vector<std::string> enumerate() const override {
     validate_review(settings_);
     const auto alloys = all_alloys(settings_);
-    recipe_.validate(alloys);
+    recipe_.validate(alloys, *structures_);
     std::vector<std::string> names(alloys.size());
     std::ranges::transform(alloys, names.begin(), &chem::Composition::formula);
+    for (const auto& [name, structure] : *structures_) names.push_back(name);
     return names;
   }
 
@@ -95,12 +99,15 @@ class AlloyStudy : public campaign::Study {
     return files;
   }
 
-  bool has_chains() const override { return recipe_.has_dft(); }
+  bool has_chains() const override { return recipe_.has_chains(); }
+  double job_start_seconds() const override { return recipe_.job_start_seconds(); }
   int places_in_next_stage() const override { return recipe_.places_in_next_stage(); }
   campaign::Grounds grounds() const override { return recipe_.grounds(); }
 
   void advance(campaign::Candidate& candidate, Plan& plan) const override {
-    recipe_.advance(candidate, plan);
+    const Specimen specimen = specimen_of(candidate.name);
+    recipe_.advance(specimen, candidate, plan);
+    if (specimen.own) return kStructureColumn.write(*specimen.own, candidate.row);
     const auto written = (*written_names_).find(candidate.row.at("formula"));
     if (written != (*written_names_).end()) kWrittenColumn.write(written->second, candidate.row);
   }
@@ -127,8 +134,27 @@ class AlloyStudy : public campaign::Study {
   }
 
  private:
+  /// A name is a formula, which the tag of a structure or of an import may follow, and then a
+  /// stage.
+  Specimen specimen_of(const std::string& name) const {
+    const auto parts = split(name, '@');
+    Specimen specimen{chem::Composition::parse(parts.front())};
+    if (parts.size() == 1) return specimen;
+    const auto own = structures_->find(fmt::format("{}@{}", parts[0], parts[1]));
+    if (own != structures_->end()) specimen.own = &own->second;
+    return specimen;
+  }
+
+  std::vector<std::string> elements() const {
+    std::set<std::string> all(solution_elements_->begin(), solution_elements_->end());
+    for (const auto& [name, structure] : *structures_)
+      all.insert(structure.cell.symbols.begin(), structure.cell.symbols.end());
+    return {all.begin(), all.end()};
+  }
+
   const Settings& settings_;
-  OnFirstUse<std::vector<std::string>> elements_;
+  OnFirstUse<OwnStructures> structures_;
+  OnFirstUse<std::vector<std::string>> solution_elements_;
   OnFirstUse<std::map<std::string, std::string>> written_names_;
   Recipe recipe_;
 };
@@ -150,7 +176,11 @@ campaign::StudyKind alloy_study() {
            "strength.", "best.", "active.", "strategy", "refine.where", "refine.sort",
            "refine.ascending", "refine.top"},
           {"verdict"},
-          alloys::Recipe::follow_lattice};
+          [](Settings& settings) {
+            alloys::Recipe::follow_lattice(settings);
+            complete_engine_keys(settings, force_engines());
+            Guidance::complete(settings);
+          }};
 }
 
 std::string adding_alloys(const Settings& settings,

@@ -8,11 +8,12 @@ EngineKind<ForceEngine> builtin_potential();
 EngineKind<ForceEngine> vasp_engine();
 EngineKind<ForceEngine> espresso_engine();
 EngineKind<ForceEngine> nequix_potential();
+EngineKind<ForceEngine> ase_engine();
 // NOLINTEND(readability-redundant-declaration)
 
 const std::vector<EngineKind<ForceEngine>>& force_engines() {
   static const std::vector kinds = {builtin_potential(), vasp_engine(), espresso_engine(),
-                                    nequix_potential()};
+                                    nequix_potential(), ase_engine()};
   return kinds;
 }
 

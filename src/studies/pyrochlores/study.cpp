@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "../engines/dft_engine.hpp"
+#include "../engines/guidance.hpp"
 #include "grid.hpp"
 #include "hteflow/base/schema.hpp"
 #include "hteflow/base/text.hpp"
@@ -17,6 +19,7 @@ namespace {
 constexpr auto kEngineKey = "pyrochlores.engine";
 constexpr auto kTcTableKey = "pyrochlores.tc_table";
 constexpr auto kFamilyKey = "pyrochlores.family";
+constexpr auto kGuidedKey = "pyrochlores.guided";
 constexpr auto kFluoriteTask = "pyrochlores.sqs";
 
 struct Described {
@@ -57,7 +60,8 @@ const schema::Columns<Described> kIonColumns(
 
 const schema::Flags<Described> kCompoundFlags({
     {{"valence",
-      "Nequix's oxides of Ce, Eu and Yb fall off the trend of the trivalent ions. Use VASP for "
+      "A universal potential's oxides of Ce, Eu and Yb fall off the trend of the trivalent ions. "
+      "Use VASP for "
       "them, which is told to keep the f electrons in the core.",
       {"ordered", "disordered", "amorphous", "Tc_predicted_K", "Tc_family_predicted_K"}},
      [](const Described& r) {
@@ -90,7 +94,7 @@ const schema::Columns<Described> kTcColumnsOfRow(
 const std::vector<EngineKind<ForceEngine>>& oxide_engines() {
   static const auto kinds = [] {
     std::vector<EngineKind<ForceEngine>> chosen;
-    for (const char* name : {"nequix", "vasp"})
+    for (const char* name : {"nequix", "vasp", "ase"})
       chosen.push_back(*std::ranges::find(force_engines(), name, &EngineKind<ForceEngine>::name));
     return chosen;
   }();
@@ -121,7 +125,8 @@ class PyrochloreStudy : public campaign::Study {
         grid_(settings),
         tables_(settings),
         engine_(make_engine(oxide_engines(), settings, kEngineKey,
-                            {[this] { return grid_.elements(); }, true})) {}
+                            {[this] { return grid_.elements(); }, true})),
+        guidance_(settings, true) {}
 
   std::vector<std::string> stages() const override {
     return {"ordered", "disordered", "amorphous"};
@@ -132,6 +137,11 @@ class PyrochloreStudy : public campaign::Study {
     measured_tc();
     family();
     engine_->validate();
+    for (const std::string& state : settings_.list(kGuidedKey))
+      if (state != "ordered" && state != "disordered")
+        settings_.reject(kGuidedKey,
+                         fmt::format("expected ordered or disordered, found '{}'", state));
+    guided_states();
     std::vector<std::string> names;
     std::ranges::transform(grid_.compounds, std::back_inserter(names), &Compound::formula);
     return names;
@@ -144,7 +154,8 @@ class PyrochloreStudy : public campaign::Study {
     return {fingerprint(
         {engine_->provenance(), settings_.value(kTcTableKey), settings_.value(kFamilyKey)})};
   }
-  bool has_chains() const override { return engine_->is_dft(); }
+  bool has_chains() const override { return engine_->is_outside(); }
+  double job_start_seconds() const override { return engine_->job_start_seconds(); }
 
   void advance(campaign::Candidate& candidate, Plan& plan) const override {
     const Compound* compound = grid_.find(candidate.name);
@@ -154,7 +165,7 @@ class PyrochloreStudy : public campaign::Study {
     Remaining remaining;
     candidate.stage = "ordered";
     const std::vector<crystal::Sqs> patterns = fluorite_patterns(plan);
-    states.ordered = relaxed("ordered", ordered_cell(*compound), plan, remaining);
+    states.ordered = relaxed("ordered", "", ordered_cell(*compound), plan, remaining);
     if (states.ordered && std::ssize(patterns) == disordered_cells()) {
       disorder(*compound, patterns, candidate.stage, states, plan, remaining);
     } else {
@@ -171,7 +182,7 @@ class PyrochloreStudy : public campaign::Study {
     }
     add_state_fields(*compound, states, candidate.row);
     candidate.row.update(candidate.given.value("Tc", Json::object()));
-    candidate.row["engine_settings"] = engine_->provenance();
+    candidate.row["engine_settings"] = provenance();
   }
 
   campaign::Review review(const std::vector<campaign::Candidate>& candidates,
@@ -179,15 +190,15 @@ class PyrochloreStudy : public campaign::Study {
     campaign::Review review = review_tc(measured_tc(), family(), candidates, plan);
     const auto rows =
         std::ranges::count(candidates, campaign::State::finished, &campaign::Candidate::state);
-    review.summary["engines"].push_back({{"engine", settings_.text(kEngineKey)},
-                                         {"settings", engine_->provenance()},
-                                         {"rows", rows}});
+    review.summary["engines"].push_back(
+        {{"engine", settings_.text(kEngineKey)}, {"settings", provenance()}, {"rows", rows}});
     return review;
   }
 
   Json run(const Task& task, TaskContext& context) const override {
     if (task.kind == kFluoriteTask) return search_fluorite(task.input.at("seed"));
     if (task.kind == kTcTask) return run_tc_task(task, context);
+    if (task.kind == Guidance::kAdviceTask) return guidance_.run(task, context);
     return engine_->run(task, context);
   }
 
@@ -238,10 +249,36 @@ class PyrochloreStudy : public campaign::Study {
     return patterns;
   }
 
-  std::optional<crystal::Frame> relaxed(const std::string& label, const crystal::Structure& start,
-                                        Plan& plan, Remaining& remaining) const {
+  /// Those whose cells are relaxed by guided single points.
+  std::vector<std::string> guided_states() const {
+    const std::vector<std::string> states = settings_.list(kGuidedKey);
+    const bool guides = engine_->is_dft() && !states.empty() &&
+                        guidance_.objection(grid_.elements(), false).empty();
+    return guides ? states : std::vector<std::string>();
+  }
+
+  std::string provenance() const {
+    const std::vector<std::string> states = guided_states();
+    if (states.empty()) return engine_->provenance();
+    return fmt::format("{}; {} cells relaxed by single points, guided by a potential",
+                       engine_->provenance(), join(states, " and "));
+  }
+
+  std::optional<crystal::Relaxed> relax(const std::string& state, const crystal::Request& request,
+                                        Plan& plan) const {
+    if (std::ranges::count(guided_states(), state) == 0) return engine_->relax(request, plan);
+    const auto& dft = dynamic_cast<const DftEngine&>(*engine_);
+    codes::Series series = dft.series(plan);
+    return elastic::relax_guided(request,
+                                 settings_.number(dft.program().key("stress_tolerance_GPa")),
+                                 series, guidance_.advisor(request.start, false, plan));
+  }
+
+  std::optional<crystal::Frame> relaxed(const std::string& state, const std::string& number,
+                                        const crystal::Structure& start, Plan& plan,
+                                        Remaining& remaining) const {
     std::optional<crystal::Relaxed> result =
-        engine_->relax({label, start, crystal::Freedom::volume}, plan);
+        relax(state, {state + number, start, crystal::Freedom::volume}, plan);
     if (result) return std::move(result->frame);
     ++remaining.relaxations;
     return std::nullopt;
@@ -253,7 +290,7 @@ class PyrochloreStudy : public campaign::Study {
     const double a_A = std::cbrt(states.ordered->structure.volume());
     stage = "disordered";
     for (std::size_t n = 0; n < patterns.size(); ++n)
-      if (auto frame = relaxed(fmt::format("disordered{}", n + 1),
+      if (auto frame = relaxed("disordered", std::to_string(n + 1),
                                disordered_cell(compound, patterns[n], a_A), plan, remaining))
         states.disordered.push_back(std::move(*frame));
     const bool fluorite_done = remaining.relaxations == 0;
@@ -290,6 +327,7 @@ class PyrochloreStudy : public campaign::Study {
   Grid grid_;
   chem::Tables tables_;
   std::unique_ptr<ForceEngine> engine_;
+  Guidance guidance_;
 };
 
 }  // namespace
@@ -301,14 +339,24 @@ campaign::StudyKind pyrochlore_study() {
             {kTcTableKey, Key::Type::file, nullptr,
              "A CSV file of measured critical temperatures, with the columns formula and Tc_K"},
             {kFamilyKey, Key::Type::text, nullptr,
-             "The B element that also gets a model of Tc of its own; if unset, the first"}};
+             "The B element that also gets a model of Tc of its own; if unset, the first"},
+            {.name = kGuidedKey,
+             .type = Key::Type::list,
+             .fallback = {"ordered"},
+             .help = "The states that DFT relaxes by guided single points: ordered, disordered",
+             .earlier = Json::array()},
+            Guidance::key()};
   std::ranges::move(Grid::keys(), std::back_inserter(keys));
   add_engine_keys(keys, oxide_engines());
   return {"pyrochlores",
           std::move(keys),
           [](const Settings& settings) { return std::make_unique<PyrochloreStudy>(settings); },
           {"pyrochlores.A", "pyrochlores.B", kTcTableKey, kFamilyKey},
-          {"Tc"}};
+          {"Tc"},
+          [](Settings& settings) {
+            complete_engine_keys(settings, oxide_engines());
+            Guidance::complete(settings);
+          }};
 }
 
 }  // namespace hteflow::studies

@@ -1,6 +1,6 @@
 #include "hteflow/atomistic/nequix.hpp"
 
-#include "../potential_engine.hpp"
+#include "../native_potential.hpp"
 
 namespace hteflow::studies {
 namespace {
@@ -8,14 +8,10 @@ namespace {
 constexpr auto kNequixWeightsKey = "nequix.weights";
 
 std::unique_ptr<ForceEngine> make_nequix(const Settings& settings, const Scope& scope) {
-  PotentialSource source{
-      .engine = "nequix",
-      .description = fmt::format("machine-learned potential {}", atomistic::kNequixModel),
-      .energy_kind = "total",
-      .has_oxides = true,
-      .seconds_per_atom = 3e-4};
-  // Oxides are relaxed for their energy, which converges long before elastic constants would.
-  if (scope.oxides) source.convergence = {.force_eV_A = 0.01, .stress_GPa = 0.02};
+  NativePotential source{.traits = {.engine = "nequix", .seconds_per_atom = 3e-4},
+                         .sort = "machine-learned potential",
+                         .name = std::string(atomistic::kNequixModel)};
+  if (scope.oxides) source.traits.convergence = PotentialEngine::kForOxides;
   source.read = [&settings] {
     return atomistic::read_nequix(settings.has(kNequixWeightsKey) ? settings.path(kNequixWeightsKey)
                                                                   : atomistic::nequix_cache());
@@ -23,7 +19,7 @@ std::unique_ptr<ForceEngine> make_nequix(const Settings& settings, const Scope& 
   source.parse = [](const std::string& weights) {
     return atomistic::load_nequix(weights, "nequix");
   };
-  return make_potential_engine(std::move(source), settings, scope);
+  return make_native_engine(std::move(source), settings, scope);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "tensor.hpp"
 
+#include "../../engines/guidance.hpp"
 #include "doubts.hpp"
 #include "hteflow/base/schema.hpp"
 #include "hteflow/codes/magnetism.hpp"
@@ -18,6 +19,18 @@ const schema::Columns<elastic::Options> kOptionColumns(
          [](const elastic::Options& r) -> Json { return r.free_shape ? "cell" : "volume"; }},
     });
 
+const schema::Columns<crystal::System> kSymmetryColumn(
+    schema::Group::method,
+    {
+        {{"symmetry", "", "Symmetry",
+          "For a structure of your own: `cubic` or `hexagonal` if its constants are those of that "
+          "symmetry and in its axes, or `other` if they are elements of the tensor in the axes of "
+          "your file."},
+         [](const crystal::System& r) -> Json {
+           return std::array{"cubic", "hexagonal", "other"}.at(static_cast<std::size_t>(r));
+         }},
+    });
+
 /// A whole measurement is one task.
 class TensorAtOnce : public ElasticTensor {
  public:
@@ -26,31 +39,33 @@ class TensorAtOnce : public ElasticTensor {
         engine_(engine),
         knows_no_spin_(means.settings.text("elastic.engine") == "builtin") {}
 
-  Forecast forecast(const std::vector<std::string>& symbols) const override {
-    return {0, engine_.core_seconds(static_cast<int>(symbols.size()), kUsualEvaluations)};
+  Forecast forecast(const std::vector<std::string>& symbols, bool /*bcc*/) const override {
+    return engine_.cost(static_cast<int>(symbols.size()), kUsualEvaluations);
   }
   bool performs(const Task& task) const override {
-    return task.kind == kMeasureTask && task.input.at("potential") == engine_.digest();
+    return task.kind == kMeasureTask && engine_.has_signed(task);
   }
   Json run(const Task& task, TaskContext& context) const override {
-    return *elastic::measure(task.input.at("start").get<crystal::Structure>(),
-                             task.input.get<elastic::Options>(), *engine_.relaxer(context));
+    return engine_.perform(
+        task, context, [&](const crystal::Structure& start, crystal::Relaxer& relaxer) {
+          return Json(*elastic::measure(start, task.input.get<elastic::Options>(), relaxer));
+        });
   }
 
  private:
   static constexpr auto kMeasureTask = "potential.measure";
   static constexpr int kUsualEvaluations = 120;
 
-  std::optional<std::vector<elastic::Measurement>> measure(
-      const std::vector<crystal::Structure>& cells, Json& row, Plan& plan) const override {
+  std::optional<std::vector<elastic::Measurement>> measure(const Subject& subject,
+                                                           const elastic::Options& options,
+                                                           Json& row, Plan& plan) const override {
+    const std::vector<crystal::Structure>& cells = subject.cells;
     if (raises_doubts() && knows_no_spin_)
       Doubts{.lacks_spin = codes::is_usually_magnetic(cells.front().symbols)}.raise(row);
     std::vector<elastic::Measurement> found;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      Task task{kMeasureTask, options(), "elastic"};
-      task.input["potential"] = engine_.digest();
-      task.input["start"] = cells[i];
-      task.core_seconds = forecast(cells[i].symbols).core_seconds;
+      const Task task =
+          engine_.sign({kMeasureTask, options, "elastic"}, cells[i], kUsualEvaluations);
       if (const Json* result = CellPlan(plan, i).need(task))
         found.push_back(result->get<elastic::Measurement>());
     }
@@ -82,12 +97,24 @@ const Json* ElasticTensor::CellPlan::need(const Task& task) {
   return plan_.need(labelled);
 }
 
+elastic::Options ElasticTensor::options_for(const Subject& subject) const {
+  elastic::Options options = options_;
+  if (subject.lattice) return options;
+  const crystal::Structure& cell = subject.cells.front();
+  options.as_given = !crystal::stands_for_parent(cell);
+  if (options.as_given || crystal::parent_axes(cell).system != crystal::System::cubic)
+    options.free_shape = true;
+  return options;
+}
+
 bool ElasticTensor::add(Subject& subject, Json& row, Plan& plan) const {
   if (subject.cells.empty()) return true;
   Json how = {{"flags", Json::array()}};
-  const auto cells = measure(subject.cells, how, plan);
+  const elastic::Options options = options_for(subject);
+  const auto cells = measure(subject, options, how, plan);
   if (!cells) return false;
-  kOptionColumns.write(options_, row);
+  kOptionColumns.write(options, row);
+  if (!subject.lattice) kSymmetryColumn.write(cells->front().axes.system, row);
   schema::merge(elastic::export_fields(*cells, tables_), row);
   schema::merge(how, row);
   if (raises_doubts_)
@@ -109,8 +136,9 @@ PropertyKind elastic_property() {
       {"elastic.method",
        text,
        "guided",
-       "For DFT: single points guided by the built-in potential, or full relaxations",
+       "For DFT: single points guided by a potential, or full relaxations",
        {"guided", "full"}},
+      Guidance::key(),
       {"elastic.one_sided", flag, true, "For guided DFT: try six mixed strains before twelve"},
       {"elastic.relax",
        text,

@@ -15,14 +15,14 @@ class ElasticTensor : public Property {
   std::string method() const override { return dump(options_); }
 
  protected:
-  const elastic::Options& options() const { return options_; }
   /// Whether rows are to be flagged for their settings.
   bool raises_doubts() const { return raises_doubts_; }
 
   /// One for each cell, or nothing until all are done. `row` gets any columns on how they were
   /// found.
-  virtual std::optional<std::vector<elastic::Measurement>> measure(
-      const std::vector<crystal::Structure>& cells, Json& row, Plan& plan) const = 0;
+  virtual std::optional<std::vector<elastic::Measurement>> measure(const Subject& subject,
+                                                                   const elastic::Options& options,
+                                                                   Json& row, Plan& plan) const = 0;
 
   /// Keeps the runs of an alloy's further cells apart from those of its first.
   class CellPlan : public Plan {
@@ -36,6 +36,8 @@ class ElasticTensor : public Property {
   };
 
  private:
+  elastic::Options options_for(const Subject& subject) const;
+
   const chem::Tables& tables_;
   elastic::Options options_;
   bool raises_doubts_;

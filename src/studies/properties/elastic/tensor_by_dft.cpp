@@ -1,8 +1,8 @@
 // The elastic tensor from a DFT program, whose every run is a task.
 
 #include "../../engines/dft_engine.hpp"
+#include "../../engines/guidance.hpp"
 #include "doubts.hpp"
-#include "guidance.hpp"
 #include "hteflow/base/schema.hpp"
 #include "hteflow/base/text.hpp"
 #include "tensor.hpp"
@@ -24,12 +24,14 @@ struct Route {
   bool soft = false;
   double uncorrected_force_eV_A = 0;
   std::optional<double> element_error_GPa;
+  std::optional<std::string> guide;  ///< unknown in advice that was stored without it
 
   void add(const Route& other) {
     if (method != other.method) method = "guided";
     one_sided = one_sided || other.one_sided;
     error_GPa = std::max(error_GPa, other.error_GPa);
     element_error_GPa = std::max(element_error_GPa, other.element_error_GPa);
+    if (!guide) guide = other.guide;
     if (fallback.empty()) fallback = other.fallback;
     soft = soft || other.soft;
     uncorrected_force_eV_A = std::max(uncorrected_force_eV_A, other.uncorrected_force_eV_A);
@@ -42,6 +44,8 @@ const schema::Columns<Route> kRouteColumns(
         {{"method", "", "Method",
           "What made the tensor: `guided` single points, `full` relaxations, or VASP's `ibrion6`."},
          [](const Route& r) -> Json { return r.method; }},
+        {{"guide", "", "Guide", "The potential that chose the single points."},
+         [](const Route& r) -> Json { return r.guide ? Json(*r.guide) : schema::absent(); }},
         {{"one_sided", "", "Six strains",
           "Whether six strains were enough, without their opposites."},
          [](const Route& r) -> Json { return r.one_sided; }},
@@ -72,16 +76,18 @@ class TensorByDft : public ElasticTensor {
   TensorByDft(const Means& means, const DftEngine& engine)
       : ElasticTensor(means),
         engine_(engine),
-        guide_(means.settings),
+        guide_(means.settings, false),
         magnetism_(engine.program()),
-        bcc_(means.settings.text("sqs.lattice") == "bcc"),
         guided_(!engine.gives_own_tensor() && means.settings.text("elastic.method") == "guided"),
         one_sided_(means.settings.flag("elastic.one_sided")) {}
 
-  Forecast forecast(const std::vector<std::string>& symbols) const override {
+  void validate(const std::vector<std::string>& elements, bool bcc) const override {
+    if (guided_) guide_.objection(elements, bcc);
+  }
+  Forecast forecast(const std::vector<std::string>& symbols, bool bcc) const override {
     const bool spin = magnetism_.applies_to(symbols);
-    if (guided_ && !spin && guide_.objection(symbols).empty())
-      return engine_.forecast(symbols, RunKind::point, one_sided_ ? 13 : 20);
+    if (guided_ && !spin && guide_.objection(symbols, bcc).empty())
+      return engine_.forecast(symbols, RunKind::point, one_sided_ && bcc ? 13 : 20);
     Forecast total = engine_.gives_own_tensor()
                          ? engine_.forecast(symbols, RunKind::tensor, 1, spin)
                          : engine_.forecast(symbols, RunKind::ions, 12, spin);
@@ -89,26 +95,37 @@ class TensorByDft : public ElasticTensor {
     return total;
   }
   std::string method() const override {
-    return ElasticTensor::method() + describe({}, guided_) + magnetism_.describe();
+    return ElasticTensor::method() + describe({}, {.method = guided_ ? "guided" : "full"}) +
+           magnetism_.describe();
   }
   bool performs(const Task& task) const override { return task.kind == Guidance::kAdviceTask; }
-  Json run(const Task& task, TaskContext& /*context*/) const override { return guide_.run(task); }
+  Json run(const Task& task, TaskContext& context) const override {
+    return guide_.run(task, context);
+  }
 
  private:
+  /// What all cells of an alloy share.
+  struct Protocol {
+    elastic::Options options;
+    bool bcc = false;
+  };
   struct Found {
     elastic::Measurement measurement;
     Route route;
     codes::SeriesRecord record;
   };
 
-  std::optional<std::vector<elastic::Measurement>> measure(
-      const std::vector<crystal::Structure>& cells, Json& row, Plan& plan) const override {
+  std::optional<std::vector<elastic::Measurement>> measure(const Subject& subject,
+                                                           const elastic::Options& options,
+                                                           Json& row, Plan& plan) const override {
+    const std::vector<crystal::Structure>& cells = subject.cells;
+    const Protocol protocol{options, subject.is_bcc()};
     std::vector<elastic::Measurement> measurements;
     std::vector<codes::SpinState> spins;
     std::optional<Found> all;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       CellPlan own(plan, i);
-      const std::optional<Found> found = measure_cell(cells[i], own);
+      const std::optional<Found> found = measure_cell(cells[i], protocol, own);
       if (!found) continue;
       measurements.push_back(found->measurement);
       if (found->record.spin) spins.push_back(*found->record.spin);
@@ -130,7 +147,7 @@ class TensorByDft : public ElasticTensor {
     schema::merge({{"flags", forces["flags"]}}, row);
     kRouteFlags.write(all->route, row);
     if (engine_.gives_own_tensor()) row["fit_residual_GPa"] = nullptr;
-    row["engine_settings"] = describe(all->record, all->route.method == "guided");
+    row["engine_settings"] = describe(all->record, all->route);
     if (raises_doubts() || !spins.empty()) codes::add_spin_columns(row, spins);
     if (raises_doubts()) doubts_about(*all).raise(row);
     return measurements;
@@ -147,12 +164,14 @@ class TensorByDft : public ElasticTensor {
             .kpoints_times_atoms = 1.0 * found.record.mesh.size() * cell.size()};
   }
 
-  /// The guide knows no spin, so it serves only a cell whose moments vanish. One run tells.
-  std::optional<Found> measure_cell(const crystal::Structure& ideal, Plan& plan) const {
-    const codes::SpinCell start = magnetism_.start(ideal, bcc_);
-    const std::string objection = guided_ ? guide_.objection(ideal.symbols) : "";
+  /// A guide has no moments to follow, so it serves only a cell whose moments vanish. One run
+  /// tells.
+  std::optional<Found> measure_cell(const crystal::Structure& ideal, const Protocol& protocol,
+                                    Plan& plan) const {
+    const codes::SpinCell start = magnetism_.start(ideal, protocol.bcc);
+    const std::string objection = guided_ ? guide_.objection(ideal.symbols, protocol.bcc) : "";
     if (start.moments.empty() || !guided_ || !objection.empty())
-      return measure_from(start, ideal.size(), objection, plan);
+      return measure_from(start, ideal.size(), protocol, objection, plan);
 
     codes::Series test = engine_.series(plan, ideal.size());
     test.start_from(start.moments);
@@ -164,8 +183,8 @@ class TensorByDft : public ElasticTensor {
     if (!tested.spin) return std::nullopt;
     const bool lost = tested.spin->is_lost();
     std::optional<Found> found =
-        lost ? measure_from({ideal}, ideal.size(), "", plan)
-             : measure_from(start, ideal.size(), "the potential has no spin", plan);
+        lost ? measure_from({ideal}, ideal.size(), protocol, "", plan)
+             : measure_from(start, ideal.size(), protocol, "the potential has no spin", plan);
     if (!found) return found;
     found->record.add(
         {.runs = tested.runs, .evaluations = tested.evaluations, .repairs = tested.repairs});
@@ -176,18 +195,21 @@ class TensorByDft : public ElasticTensor {
 
   /// With an `objection`, the cell is not guided.
   std::optional<Found> measure_from(const codes::SpinCell& start, int planned_atoms,
-                                    const std::string& objection, Plan& plan) const {
+                                    const Protocol& protocol, const std::string& objection,
+                                    Plan& plan) const {
     const crystal::Structure& ideal = start.structure;
     codes::Series series = engine_.series(plan, planned_atoms);
     series.start_from(start.moments);
     if (start.moments.empty() && magnetism_.applies_to(ideal.symbols)) series.forgo_spin();
     // In a larger cell the moments can lack a symmetry that the atoms have.
     const bool keeps_symmetry = start.moments.size() <= 2;
+    const bool one_sided = one_sided_ && !protocol.options.as_given &&
+                           crystal::parent_axes(ideal).system == crystal::System::cubic;
     std::optional<elastic::Measurement> measurement;
     std::optional<elastic::Guided> guided;
     series.with_one_method(ideal, [&] {
-      const bool symmetric = series.mesh_has_symmetries_of(ideal);
-      elastic::Options safe = options();
+      elastic::Options safe = protocol.options;
+      const bool symmetric = !safe.as_given && series.mesh_has_symmetries_of(ideal);
       safe.use_symmetry = safe.use_symmetry && symmetric && keeps_symmetry;
       if (engine_.gives_own_tensor()) {
         measurement = differentiate(ideal, safe, series);
@@ -196,12 +218,12 @@ class TensorByDft : public ElasticTensor {
       } else {
         // A program that symmetrises the reference hides an error of the mesh that strains then
         // show.
-        if (one_sided_ && !symmetric) series.forgo_symmetry();
+        if (one_sided && !symmetric) series.forgo_symmetry();
         const codes::Program& program = engine_.program();
         guided = elastic::measure_guided(
             ideal, safe,
-            {program.settings().number(program.key("stress_tolerance_GPa")), one_sided_}, series,
-            guide_.advisor(plan, ideal.size()));
+            {program.settings().number(program.key("stress_tolerance_GPa")), one_sided}, series,
+            guide_.advisor(ideal, protocol.bcc, plan));
         if (guided) measurement = guided->measurement;
       }
     });
@@ -228,7 +250,8 @@ class TensorByDft : public ElasticTensor {
             unsettled.empty() ? "" : "the points did not settle for " + unsettled,
             guided.soft,
             0,
-            guided.element_error_GPa};
+            guided.element_error_GPa,
+            guided.guide};
   }
 
   static std::optional<elastic::Measurement> differentiate(const crystal::Structure& ideal,
@@ -242,10 +265,13 @@ class TensorByDft : public ElasticTensor {
     return measurement;
   }
 
-  std::string describe(const codes::SeriesRecord& record, bool guided) const {
+  std::string describe(const codes::SeriesRecord& record, const Route& route) const {
+    const bool guided = route.method == "guided";
     std::string text = engine_.describe(guided ? RunKind::point : RunKind::ions, record);
     if (engine_.gives_own_tensor()) text += "; tensor from IBRION=6";
-    if (guided) text += "; ions relaxed by single points, guided by the potential refractory10";
+    if (guided)
+      text += "; ions relaxed by single points, guided by the potential " +
+              route.guide.value_or("refractory10");
     if (guided && one_sided_) text += "; six mixed strains where they suffice";
     if (record.spin) text += "; " + magnetism_.describe();
     return text;
@@ -254,7 +280,6 @@ class TensorByDft : public ElasticTensor {
   const DftEngine& engine_;
   Guidance guide_;
   codes::Magnetism magnetism_;
-  bool bcc_;
   bool guided_;  ///< the workflow asks for it
   bool one_sided_;
 };

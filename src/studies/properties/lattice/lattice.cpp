@@ -21,7 +21,7 @@ const schema::Columns<Subject> kLatticeColumn(
 class LatticeParameter : public Property {
  public:
   bool add(Subject& subject, Json& row, Plan& /*plan*/) const override {
-    if (subject.volume_A3 && subject.lattice != crystal::Lattice::hcp)
+    if (subject.volume_A3 && subject.lattice && subject.lattice != crystal::Lattice::hcp)
       kLatticeColumn.write(subject, row);
     return true;
   }

@@ -48,6 +48,7 @@ class ScheilPath : public Property {
         }) {}
 
   bool add(Subject& subject, Json& row, Plan& plan) const override {
+    if (!subject.lattice) return true;
     const auto elements = static_cast<double>(subject.alloy.size());
     const Json* result = plan.need({.kind = kScheilTask,
                                     .input = {{"formula", subject.alloy.formula()},
