@@ -44,7 +44,7 @@ def usable_rows(source: Path) -> dict[str, Row]:
     return {
         row["formula"]: {name: row[name] for name in ["formula", "prototype", *TARGETS]}
         for row in rows
-        if set(row["flags"]) <= {"unassessed"} and None not in map(row.get, TARGETS)
+        if set(row["flags"]) <= {"estimated", "unassessed"} and None not in map(row.get, TARGETS)
     }
 
 

@@ -17,6 +17,7 @@ struct ErrorSources {
   double reference_softening_GPa = 0;
   double reference_stress_GPa = 0;        ///< the largest that was free to relax
   double asymmetry_GPa = 0;               ///< of the fit
+  double scatter_GPa = 0;  ///< of six strains that were tried, and then got their opposites
   std::optional<SixStrains> six_strains;  ///< unless each strain was applied both ways
 };
 
@@ -33,9 +34,10 @@ inline ErrorEstimate estimate_error(const ErrorSources& sources) {
   if (const auto& six = sources.six_strains)
     return {relaxation_GPa + six->anharmonicity_GPa,
             relaxation_GPa + 3 * six->anharmonicity_GPa + std::abs(six->bias_GPa) / 3};
-  // With every strain applied both ways, the asymmetry is a sample of the noise in an element.
-  return {relaxation_GPa + sources.asymmetry_GPa / 2,
-          2 * relaxation_GPa + 1.5 * sources.asymmetry_GPa};
+  // With every strain applied both ways, the asymmetry is a sample of the noise in an element. It
+  // cannot see that of the diagonal, which the scatter can.
+  return {relaxation_GPa + (sources.asymmetry_GPa + sources.scatter_GPa) / 2,
+          2 * relaxation_GPa + 1.5 * sources.asymmetry_GPa + 2.5 * sources.scatter_GPa};
 }
 
 }  // namespace hteflow::elastic

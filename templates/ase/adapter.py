@@ -113,16 +113,17 @@ def evaluate(calculator: Any, cell: Message) -> Message:
 
     atoms: Any = Atoms(cell["symbols"], cell["positions"], cell=cell["cell"], pbc=True)
     atoms.calc = calculator
+    offered = getattr(calculator, "implemented_properties", [])
     # A calculator that is asked for the stress finds the rest on the way.
     try:
         stress = atoms.get_stress()
     except NotImplementedError as error:
-        if "stress" not in str(error) and "stress" in calculator.implemented_properties:
+        if "stress" not in str(error) and "stress" in offered:
             raise
         raise RefusalError("no_stress", "the calculator gives no stress") from error
     forces = atoms.get_forces()
     # With smearing, the forces are the slope of the free energy.
-    free = "free_energy" in getattr(calculator, "results", {})
+    free = "free_energy" in offered and "free_energy" in getattr(calculator, "results", {})
     found = {"energy": atoms.get_potential_energy(force_consistent=free)}
     found |= {"forces": forces, "stress": stress}
     answer: Message = {}

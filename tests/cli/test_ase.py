@@ -63,7 +63,7 @@ def printed(folder):
 
 def test_the_tensors_are_those_of_ase_for_alloys_that_share_a_process_and_a_cell(tmp_path):
     formulas = ["AgPd", "AuCu", "AuPd", "CuNi", "CuPd", "CuPt", "NiPd", "PdPt"]
-    submit(tmp_path / "c", workflow(formulas, 8))
+    submit(tmp_path / "c", workflow(formulas, 8), "--set", "elastic.relax=cell")
     rows = dataset(tmp_path / "c")
     assert printed(tmp_path / "c").count("made") <= 3
     for formula in ("AuCu", "PdPt"):
@@ -74,7 +74,7 @@ def test_the_tensors_are_those_of_ase_for_alloys_that_share_a_process_and_a_cell
             evaluations.append(calculate(a, ["energy", "forces", "stress"], c))  # noqa: B023
         )
         cell = ase_io.read(next(tmp_path.glob(f"c/runs/{formula}/*/POSCAR")))
-        expected = ase_peer.tensor_of(cell, calculator, free_shape=False)
+        expected = ase_peer.tensor_of(cell, calculator)
         assert np.array(row["C_GPa"]) == pytest.approx(expected, abs=0.7)
         assert (row["engine"], row["dft"]) == ("ase", False)
         assert row["evaluations"] < len(evaluations)
@@ -98,14 +98,14 @@ def test_what_the_calculator_prints_or_reads_leaves_the_exchange_alone(tmp_path)
     ("cause", "words"),
     [
         ("crash", "Segmentation fault"),
-        ("calculator_hung", "no answer in 8 s"),
+        ("calculator_hung", "no answer in 6 s"),
         ("not_finite", "NaN or infinity as its forces"),
         ("calculator_error", "no gold here"),
         ("no_stress", "gives no stress"),
     ],
 )
 def test_a_fault_has_a_cause_and_spares_the_other_alloys(tmp_path, cause, words):
-    keys = {"timeout_s": 8} if cause == "calculator_hung" else {}
+    keys = {"timeout_s": 6} if cause == "calculator_hung" else {}
     submit(tmp_path / "c", workflow(["AuCu", "CuPd"], arguments={"fault": cause}, **keys), status=1)
     [story] = records("show", tmp_path / "c", "AuCu")
     assert story["cause"] == cause and words in story["reason"]
@@ -150,7 +150,7 @@ def test_doctor_tries_a_cell_and_a_calculator_that_cannot_start_pauses(tmp_path)
     file.write_text(workflow(["CuPd"], calculator="own:Missing"))
     assert "AttributeError" in run("doctor", file, cwd=tmp_path, status=1).stdout
     run("submit", file, "--dir", tmp_path / "c", "--wait", "--set", "budget.failure_burst=1", status=None)
-    assert status_of(tmp_path / "c")["state"] == "paused"
+    assert "own:Missing does not start" in str(status_of(tmp_path / "c")["pause"])
 
 
 def test_a_dry_run_starts_no_calculator(tmp_path):

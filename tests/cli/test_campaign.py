@@ -51,7 +51,7 @@ def test_the_whole_study(tmp_path):
     status = status_of(folder)
     assert (status["state"], status["failed"]) == ("finished", 0)
     assert (status["candidates"], status["passed_screening"]) == (1077, 517)
-    assert abs(status["passed_calphad"] - 458) <= 3
+    assert abs(status["passed_calphad"] - 459) <= 3
     assert "not DFT" in " ".join(done.stdout.split()) and "dataset.csv" in done.stdout
     assert all(score["r2"] > 0.5 for score in status["summary"]["scores"])
 

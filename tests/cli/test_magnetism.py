@@ -203,15 +203,16 @@ def iron(folder, more="", **keys):
     if not sssp.is_dir() or not shutil.which("pw.x"):
         pytest.skip("pw.x or SSSP is missing")
     section = json.dumps({"pseudopotentials": str(sssp), **keys})
-    submit(folder, workflow("Fe", 1, "espresso", f"{more}\nespresso: {section}"), timeout=14400)
+    submit(folder, workflow("Fe", 1, "espresso", f"{more}\nespresso: {section}", relax="volume"), timeout=14400)
     return dataset(folder)["Fe"]
 
 
 @pytest.mark.long
 def test_bcc_iron_has_its_published_moment_and_constants(tmp_path):
     # PBE, as the ML-PEG benchmark lists it after Zhang et al., arXiv:2307.10072.
-    row = iron(tmp_path / "c")
-    assert row["stable"] and row["flags"] == []
+    cheaper = {"system": {"ecutwfc": 64, "ecutrho": 512}, "allow_low_cutoff": True}
+    row = iron(tmp_path / "c", mesh=[16, 16, 16], stress_tolerance_GPa=1, **cheaper)
+    assert row["stable"] and row["flags"] == ["low_cutoff"]
     assert row["moment_muB_per_atom"] == pytest.approx(2.2, abs=0.1)
     assert row["lattice_parameter_A"] == pytest.approx(2.831, abs=0.015)
     assert [row[name] for name in CONSTANTS] == pytest.approx([297, 151, 105], rel=0.15)

@@ -45,8 +45,8 @@ def test_each_symmetry_gives_the_constants_that_ase_does(tmp_path):
     assert [row["symmetry"] for row in rows] == ["cubic", "other", "other", "hexagonal"]
     for row, atoms in zip(rows, (cubic, layered, rhombic, hexagonal), strict=True):
         expected = ase_peer.tensor_of(atoms, EMT(), force=2e-4)
-        assert np.array(row["C_GPa"]) == pytest.approx(expected, abs=1)
-        assert [row[name] for name in CONSTANTS] == pytest.approx(expected[[0, 0, 3], [0, 1, 3]], abs=1)
+        assert np.array(row["C_GPa"]) == pytest.approx(expected, abs=0.5, rel=0.005)
+        assert [row[name] for name in CONSTANTS] == pytest.approx(expected[[0, 0, 3], [0, 1, 3]], rel=0.01)
         assert (row["B_GPa"], row["G_GPa"]) == pytest.approx(ase_peer.hill_moduli(expected), abs=0.5)
         assert "low_symmetry" not in row["flags"] and "yield_MPa" not in row
 

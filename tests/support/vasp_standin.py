@@ -27,7 +27,8 @@ def potcar_text(label: str, enmax: float, functional: str = "PE") -> str:
 def make_library(folder: Path) -> Path:
     """A library of the recommended labels, some plain and some gzipped."""
     with open(ROOT / "db/vasp_potentials.csv") as table:
-        for index, row in enumerate(csv.DictReader(table)):
+        plain = [{"label": label, "enmax_eV": ""} for label in ("Au", "Cu", "Pd")]
+        for index, row in enumerate([*csv.DictReader(table), *plain]):
             text = potcar_text(row["label"], float(row["enmax_eV"] or 250)).encode()
             home = folder / "potpaw_PBE" / row["label"]
             home.mkdir(parents=True, exist_ok=True)

@@ -41,6 +41,7 @@ Phases ThermocalcSetup::conclude(const calphad::Survey& survey,
                                  const chem::Composition& alloy) const {
   Phases result{survey.transitions(), calphad::fractions_json(survey.samples())};
   if (own_) result.transitions.unassessed_pairs = own_->unassessed_pairs(alloy.elements());
+  if (own_) result.transitions.estimated_pairs = own_->estimated_pairs(alloy.elements());
   return result;
 }
 
