@@ -4,6 +4,7 @@ project(hteflow VERSION 0.1.0 LANGUAGES CXX
 
 option(HTEFLOW_TESTS "Build the tests" OFF)
 option(HTEFLOW_WERROR "Treat compiler warnings as errors" OFF)
+option(HTEFLOW_LINT "Configure for scripts/lint" OFF)
 option(HTEFLOW_STATIC "Link every library into the binary" OFF)
 include(CMakeDependentOption)
 cmake_dependent_option(HTEFLOW_LIBCURL "Use libcurl; without it the curl program is run instead"
@@ -53,6 +54,9 @@ target_compile_definitions(base PUBLIC HTEFLOW_VERSION="${PROJECT_VERSION}")
 
 include(cmake/Packaging.cmake)
 
+if(HTEFLOW_LINT)
+  include(cmake/Lint.cmake)
+endif()
 if(HTEFLOW_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -20,8 +20,8 @@ constexpr std::string_view kFormat1 = "db/format1/";
 
 bool decides_results(std::string_view name) {
   constexpr auto kOthers = std::to_array<std::string_view>(
-      {"db/migrations/", "db/nequix/", kFormat1, "templates/ase/", "templates/report/",
-       "templates/slurm/", "templates/completion"});
+      {"db/migrations/", "db/nequix/", "db/references.json", kFormat1, "templates/ase/",
+       "templates/report/", "templates/slurm/", "templates/completion"});
   return std::ranges::none_of(kOthers,
                               [&](std::string_view start) { return name.starts_with(start); });
 }

@@ -9,6 +9,7 @@
 
 #include "hteflow/base/settings.hpp"
 #include "hteflow/campaign/study.hpp"
+#include "hteflow/studies/methods.hpp"
 
 namespace hteflow::studies {
 
@@ -61,7 +62,8 @@ Check attempt_check(const std::string& name, const Test& test) {
 struct Credit {
   std::string label;  ///< for a legend, as in "DFT (VASP)"
   std::string title;  ///< for a sentence, as in "density functional theory in VASP"
-  std::vector<std::string> citations;
+  std::vector<std::string> citations;  ///< keys of db/references.json
+  Describe describe;  ///< any further sentences on the rows that it computed in this campaign
 };
 
 /// An entry in the list of engines that a workflow can name.

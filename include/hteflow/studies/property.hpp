@@ -56,6 +56,8 @@ struct PropertyKind {
   Keys keys;
   /// Null if the settings do not call for the property.
   std::function<std::unique_ptr<Property>(const Means&)> make;
+  /// Its sentences on the rows of one engine, which need not have its columns; may be empty.
+  Describe describe;
 };
 
 /// In the order in which they are computed.

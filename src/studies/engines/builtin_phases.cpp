@@ -18,6 +18,8 @@ class BuiltinPhases : public PhaseEngine {
               .selecting(settings_.list("calphad.phases"), settings_.list("calphad.without"));
         }) {}
 
+  const calphad::Database& database() const { return *database_; }
+
   void validate() const override { database_->require(scope_.elements()); }
 
   std::string provenance() const override {
@@ -93,6 +95,28 @@ class BuiltinPhases : public PhaseEngine {
   OnFirstUse<calphad::Database> database_;
 };
 
+void describe_database(const Settings& settings, const Census& rows, Methods& methods) {
+  const bool is_ours =
+      !settings.has("calphad.tdb") && !settings.map("files").contains(calphad::kDefaultDatabase);
+  std::vector<std::string> sources;
+  const BuiltinPhases engine(settings, {});
+  for (const std::vector<std::string>& system : rows.systems()) {
+    for (const calphad::Reference& reference : engine.database().references_for(system))
+      if (reference.kind != calphad::Reference::Kind::note &&
+          std::ranges::count(sources, reference.text) == 0)
+        sources.push_back(reference.text);
+  }
+  if (is_ours) {
+    methods.say(
+        "The database has no ternary terms, and its parameters for these alloys come from refs. "
+        "{}, mostly by way of ref. {}.",
+        methods.cite_texts(sources), methods.cite({"hallstedt2025"}));
+  } else if (!sources.empty()) {
+    methods.say("The database names refs. {} as the sources of its parameters for these alloys.",
+                methods.cite_texts(sources));
+  }
+}
+
 }  // namespace
 
 EngineKind<PhaseEngine> builtin_phases() {
@@ -104,7 +128,8 @@ EngineKind<PhaseEngine> builtin_phases() {
            {"calphad.without", Key::Type::list, nullptr, "Built-in engine: phases to leave out"}},
       .make = [](const Settings& settings, const Scope& scope) -> std::unique_ptr<PhaseEngine> {
         return std::make_unique<BuiltinPhases>(settings, scope);
-      }};
+      },
+      .credit = {"Built-in CALPHAD", "the CALPHAD solver of hteflow", {}, describe_database}};
 }
 
 }  // namespace hteflow::studies

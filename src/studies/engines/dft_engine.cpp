@@ -18,6 +18,22 @@ std::string tags_text(const codes::Tags& tags) {
 
 }  // namespace
 
+void DftEngine::describe_physics(const std::map<std::string, std::string>& user_tags,
+                                 const std::vector<std::string>& overriding, const Census& rows,
+                                 Methods& methods) {
+  const bool is_pbe = std::ranges::none_of(user_tags, [&](const auto& tag) {
+    return std::ranges::count(overriding, to_lower(tag.first)) > 0;
+  });
+  if (is_pbe)
+    methods.say("Exchange and correlation are those of PBE {}.", methods.cite({"perdew1996"}));
+  if (const int with_spin = rows["moment_muB_per_atom"].rows; with_spin > 0) {
+    methods.say(
+        "For {}, the unstrained cell was computed with collinear spin, and so were the strained "
+        "cells unless it lost its moments.",
+        counted(with_spin, "alloy"));
+  }
+}
+
 void DftEngine::validate() const {
   const Settings& settings = program_->settings();
   if (settings.list(program_->key("command")).empty())

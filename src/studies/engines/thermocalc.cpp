@@ -239,7 +239,8 @@ EngineKind<PhaseEngine> thermocalc_engine() {
           },
       .make = [](const Settings& settings, const Scope& scope) -> std::unique_ptr<PhaseEngine> {
         return std::make_unique<Thermocalc>(settings, scope);
-      }};
+      },
+      .credit = {"Thermo-Calc", "Thermo-Calc", {"andersson2002"}}};
 }
 
 }  // namespace hteflow::studies

@@ -144,9 +144,9 @@ EngineKind<ForceEngine> ase_engine() {
                     1}},
           .make = [](const Settings& settings,
                      const Scope& scope) { return std::make_unique<AseEngine>(settings, scope); },
-          .credit = {"ASE calculator, not hteflow's DFT",
+          .credit = {"ASE calculator",
                      "a calculator of the Atomic Simulation Environment",
-                     {"Larsen et al., J. Phys.: Condens. Matter 29, 273002 (2017)."}},
+                     {"larsen2017"}},
           .complete =
               [](Settings& settings) {
                 if (settings.has(kCalculatorKey) && !settings.has(kAseFolderKey))

@@ -13,8 +13,17 @@ EngineKind<ForceEngine> espresso_engine() {
               },
           .credit = {"DFT (Quantum ESPRESSO)",
                      "density functional theory in Quantum ESPRESSO",
-                     {"Giannozzi et al., J. Phys.: Condens. Matter 21, 395502 (2009).",
-                      "Prandini et al., npj Comput. Mater. 4, 72 (2018)."}}};
+                     {"giannozzi2009"},
+                     [](const Settings& settings, const Census& rows, Methods& methods) {
+                       // A potential of the user's own brings its functional with it.
+                       auto own = settings.map("espresso.system");
+                       if (!settings.map("espresso.potentials").empty()) own["potentials"];
+                       DftEngine::describe_physics(own, {"input_dft", "potentials"}, rows, methods);
+                       methods.say(
+                           "The pseudopotentials are those of SSSP {}{}.",
+                           methods.cite({"prandini2018"}),
+                           own.contains("potentials") ? ", except where others are named" : "");
+                     }}};
 }
 
 }  // namespace hteflow::studies

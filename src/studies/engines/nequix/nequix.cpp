@@ -32,7 +32,7 @@ EngineKind<ForceEngine> nequix_potential() {
       .make = make_nequix,
       .credit = {"Nequix potential, not DFT",
                  "the machine-learned potential Nequix",
-                 {"Nequix: arXiv:2508.16067 (the model) and arXiv:2601.07742 (its weights)."}}};
+                 {"koker2025", "koker2026"}}};
 }
 
 }  // namespace hteflow::studies

@@ -14,7 +14,14 @@ EngineKind<ForceEngine> vasp_engine() {
               },
           .credit = {"DFT (VASP)",
                      "density functional theory in VASP",
-                     {"Kresse and Furthmüller, Phys. Rev. B 54, 11169 (1996)."}}};
+                     {"kresse1996"},
+                     [](const Settings& settings, const Census& rows, Methods& methods) {
+                       DftEngine::describe_physics(settings.map("vasp.incar"),
+                                                   {"gga", "metagga", "xc", "lhfcalc"}, rows,
+                                                   methods);
+                       methods.say("The cores were described by projector augmented waves {}.",
+                                   methods.cite({"kresse1999"}));
+                     }}};
 }
 
 }  // namespace hteflow::studies

@@ -149,11 +149,13 @@ PropertyKind elastic_property() {
        "Skip strains that the cell's symmetry makes equal to another"},
       Doubts::key()};
   std::ranges::move(codes::Magnetism::keys(), std::back_inserter(keys));
-  return {std::move(keys), [](const Means& means) -> std::unique_ptr<Property> {
+  return {std::move(keys),
+          [](const Means& means) -> std::unique_ptr<Property> {
             if (const auto* direct = dynamic_cast<const DirectEngine*>(means.engine))
               return std::make_unique<TensorAtOnce>(means, *direct);
             return means.engine ? tensor_by_dft(means) : nullptr;
-          }};
+          },
+          describe_tensors};
 }
 
 }  // namespace hteflow::studies

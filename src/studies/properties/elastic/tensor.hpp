@@ -44,5 +44,6 @@ class ElasticTensor : public Property {
 };
 
 std::unique_ptr<Property> tensor_by_dft(const Means& means);
+void describe_tensors(const Settings& settings, const Census& rows, Methods& methods);
 
 }  // namespace hteflow::studies

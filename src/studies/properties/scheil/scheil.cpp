@@ -92,17 +92,28 @@ class ScheilPath : public Property {
   OnFirstUse<calphad::Database> database_;
 };
 
+void describe_scheil(const Settings& /*settings*/, const Census& rows, Methods& methods) {
+  if (const int alloys = rows["freezing_range_K"].rows; alloys > 0) {
+    methods.say(
+        "The freezing range and Kou's index of cracking {} of {} come from solidification without "
+        "diffusion in the solid {}.",
+        methods.cite({"kou2015"}), counted(alloys, "alloy"), methods.cite({"scheil1942"}));
+  }
+}
+
 }  // namespace
 
 PropertyKind scheil_property() {
   Keys keys = {{kScheilKey, Key::Type::flag, false,
                 "Built-in engine: add the columns freezing_range_K and kou_K"}};
-  return {std::move(keys), [](const Means& means) -> std::unique_ptr<Property> {
+  return {std::move(keys),
+          [](const Means& means) -> std::unique_ptr<Property> {
             if (!means.settings.flag(kScheilKey)) return nullptr;
             if (means.settings.text("calphad.engine") != "builtin")
               means.settings.reject(kScheilKey, "only the built-in CALPHAD engine can do this");
             return std::make_unique<ScheilPath>(means.settings);
-          }};
+          },
+          describe_scheil};
 }
 
 }  // namespace hteflow::studies

@@ -97,6 +97,23 @@ class EstimatedStrength : public Property {
   OnFirstUse<strength::Model> model_;
 };
 
+void describe_strength(const Settings& settings, const Census& rows, Methods& methods) {
+  const int alloys = rows["yield_MPa"].rows;
+  if (alloys == 0) return;
+  const bool own_fit = settings.map("files").contains(strength::kModelFile);
+  const std::optional<double> service_K = service_temperature_K(settings);
+  methods.say(
+      "Yield strengths of {} at 298 K{}, with their hardness and compressive strain, are estimates "
+      "for cast or annealed "
+      "single-phase alloys, from the model of edge dislocations {} calibrated on {}; {} of them "
+      "lie outside the measurements.",
+      counted(alloys, "alloy"), service_K ? fmt::format(" and {:g} K", *service_K) : "",
+      methods.cite({"maresca2020"}),
+      own_fit ? "our own choice of measurements"
+              : "published measurements " + methods.cite({"borg2020", "liang2026"}),
+      rows["extrapolated"].rows);
+}
+
 }  // namespace
 
 PropertyKind strength_property() {
@@ -105,10 +122,12 @@ PropertyKind strength_property() {
                 .fallback = true,
                 .help = "Give BCC rows of the ten refractory elements their estimated strength",
                 .earlier = Json(false)}};
-  return {std::move(keys), [](const Means& means) -> std::unique_ptr<Property> {
+  return {std::move(keys),
+          [](const Means& means) -> std::unique_ptr<Property> {
             if (!means.settings.flag("strength.estimate")) return nullptr;
             return std::make_unique<EstimatedStrength>(means.settings);
-          }};
+          },
+          describe_strength};
 }
 
 }  // namespace hteflow::studies
