@@ -9,7 +9,8 @@ function(hteflow_lint_unit name)
   target_include_directories(lint_${name} PRIVATE tests)
   target_link_libraries(lint_${name} PRIVATE report hteflow_curl CLI11::CLI11 yaml-cpp::yaml-cpp)
   # Each program's main gets a name of its own.
-  target_compile_definitions(lint_${name} PRIVATE main=LINT_FILE HTEFLOW_TESTS_DIR="tests")
+  target_compile_definitions(lint_${name} PRIVATE main=LINT_FILE LLVMFuzzerTestOneInput=LINT_FILE
+                             HTEFLOW_TESTS_DIR="tests")
 endfunction()
 
 hteflow_lint_unit(science src/base src/chem src/crystal src/calphad src/strength src/elastic
