@@ -22,7 +22,6 @@
 #include "hteflow/studies/engines.hpp"
 #include "hteflow/studies/ranking.hpp"
 #include "hteflow/studies/studies.hpp"
-#include "methods.hpp"
 #include "page_schema.hpp"
 #include "stage_record.hpp"
 
@@ -221,13 +220,11 @@ Json ranking_of(const Json& settings, const Json& rows) {
 }
 
 /// The rest of a page is of use even if the campaign has lost a file that these need.
-void add_curves(const fs::path& folder, const Json& settings, const PageRows& rows, int most_paths,
-                Json& data) {
+void add_curves(const Settings& workflow, const PageRows& rows, int most_paths, Json& data) {
   std::vector<const Json*> all;
   for (const Json* list : {&rows.listed, &rows.others})
     for (const Json& row : *list) all.push_back(&row);
   try {
-    const Settings workflow = campaign::restore_workflow(studies::all_studies(), settings, folder);
     data["strength"] = strength_curves(workflow, all);
     all.resize(rows.listed.size());
     data["scheil"] = scheil_paths(workflow, all, most_paths);
@@ -271,28 +268,31 @@ Json page_data(const campaign::Reader& campaign, const PageLimits& limits) {
     });
     stories = failure_stories(campaign, status, *rows);
   });
+  const Settings workflow =
+      campaign::restore_workflow(studies::all_studies(), settings, campaign.folder());
   const Json sources = first.summary();
   const Json refined =
       settings.value("refine.engine", Json()).is_null() ? Json() : second.summary();
   const Json models = scored_models(status, campaign.folder(), rows->names);
-  Json data = {{"format", kPageFormat},
-               {"version", HTEFLOW_VERSION},
-               {"written_at", std::time(nullptr)},
-               {"schema", page_schema(rows->flags)},
-               {"status", status},
-               {"flagged", flagged_candidates(first, second)},
-               {"settings", scientific_settings(settings)},
-               {"sources", sources},
-               {"refined", refined},
-               {"methods", methods_paragraph({status, settings, sources, refined, models})},
-               {"models", models},
-               {"stories", stories},
-               {"ranking", ranking_of(settings, rows->listed)},
-               {"running", campaign.running()},
-               {"spending", spending},
-               {"notes", Json::array()},
-               {"analysis", nullptr}};
-  add_curves(campaign.folder(), settings, *rows, limits.scheil_paths, data);
+  Json data = {
+      {"format", kPageFormat},
+      {"version", HTEFLOW_VERSION},
+      {"written_at", std::time(nullptr)},
+      {"schema", page_schema(rows->flags)},
+      {"status", status},
+      {"flagged", flagged_candidates(first, second)},
+      {"settings", scientific_settings(settings)},
+      {"sources", sources},
+      {"refined", refined},
+      {"methods", studies::methods_paragraph({workflow, status, first.census(), second.census()})},
+      {"models", models},
+      {"stories", stories},
+      {"ranking", ranking_of(settings, rows->listed)},
+      {"running", campaign.running()},
+      {"spending", spending},
+      {"notes", Json::array()},
+      {"analysis", nullptr}};
+  add_curves(workflow, *rows, limits.scheil_paths, data);
   if (status["study"] == "alloys") data["analysis"] = alloy_analysis(first, second, rows->names);
   data["rows"] = std::move(rows->listed);
   data["other_rows"] = std::move(rows->others);

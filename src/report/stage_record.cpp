@@ -26,30 +26,43 @@ Json analysed_part(const Json& row) {
   return part;
 }
 
+void add_sources(const std::map<std::string, studies::Census>& by_engine, const char* column,
+                 bool imported, std::vector<Json>& sources) {
+  for (const auto& [engine, rows] : by_engine) {
+    if (engine.empty()) continue;
+    const std::string settings = rows[column].commonest();
+    sources.push_back({{"engine", engine},
+                       {"imported", imported},
+                       {"rows", rows.rows()},
+                       {"settings", settings},
+                       {"other_settings", rows[column].rows - rows[column].count(settings)}});
+  }
+  std::ranges::stable_sort(sources, std::greater{},
+                           [](const Json& source) { return source.at("rows").get<int>(); });
+}
+
 }  // namespace
 
 void StageRecord::add(const Json& row) {
-  sources_.add(row);
+  census_.add(row);
   rows_.push_back(analysed_part(row));
-  if (row.at("state") != "finished") return;
-  if (const auto method = member<std::string>(row, "method"))
-    methods_[*method] = methods_.value(*method, 0) + 1;
-  for (const char* column :
-       {"sqs_seed", "cells", "cell_error_GPa", "composition_error_pct", "yield_MPa"}) {
-    const Json value = row.value(column, Json());
-    if (!value.is_number()) continue;
-    const Json seen = columns_.value(column, Json::object());
-    columns_[column] = {{"rows", seen.value("rows", 0) + 1},
-                        {"least", std::min(seen.value("least", value), value)},
-                        {"most", std::max(seen.value("most", value), value)}};
-  }
 }
 
 Json StageRecord::summary() const {
-  Json all = sources_.summary();
-  all["methods"] = methods_;
-  all["columns"] = columns_;
-  return all;
+  std::vector<Json> engines;
+  std::vector<Json> calphad;
+  add_sources(census_.computed, "engine_settings", false, engines);
+  add_sources(census_.imported, "engine_settings", true, engines);
+  add_sources(census_.phases, "calphad_settings", false, calphad);
+  int flagged = 0;
+  int melted = 0;
+  for (const auto* finished : {&census_.computed, &census_.imported}) {
+    for (const auto& [engine, rows] : *finished) {
+      flagged += rows["flags"].rows;
+      melted += rows["E_amorphous_eV"].rows;
+    }
+  }
+  return {{"engines", engines}, {"calphad", calphad}, {"flagged", flagged}, {"melted", melted}};
 }
 
 Json analysed_engine(const Json& summary) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sources.hpp"
+#include "hteflow/studies/census.hpp"
 
 namespace hteflow::report {
 
@@ -15,15 +15,15 @@ class StageRecord {
   /// which a plotted point finds its row even where imports share a formula.
   const std::vector<Json>& rows() const { return rows_; }
 
-  /// That of Sources, and of the finished rows: `methods`, their number by `method`, and `columns`,
-  /// with {`rows`, `least`, `most`} for each further column that the methods paragraph tells of.
+  const studies::StageCensus& census() const { return census_; }
+  /// `engines` and `calphad`: lists, largest first, of {`engine`, `imported`, `rows`, `settings`
+  /// (the commonest), `other_settings` (rows with others)}. `flagged` and `melted` count finished
+  /// rows.
   Json summary() const;
 
  private:
-  Sources sources_;
+  studies::StageCensus census_;
   std::vector<Json> rows_;
-  Json methods_ = Json::object();
-  Json columns_ = Json::object();
 };
 
 /// The engine whose results the statistics are of: the stage's own, or that of most imports. Null

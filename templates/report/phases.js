@@ -79,6 +79,7 @@ function phaseFigure(row) {
   const caption = [
     `${nameLabel(row)}. ${sourcesOf([row], ["Tm_K"])}`,
     row.unassessed_pairs?.length > 0 ? `No data for ${row.unassessed_pairs.join(", ")}.` : "",
+    row.estimated_pairs?.length > 0 ? `Estimated: ${row.estimated_pairs.join(", ")}.` : "",
   ];
   const caveat = doubts.map(flagMeaning).join(" ");
   const card = figure(`phases-${row.formula}`, "Phases at equilibrium", canvas, caption.join(" "), {

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from methods_audit import audit_methods
 from product import ROOT, dataset, records, run, status_of, submit
 
 CONSTANTS = ["C11_GPa", "C12_GPa", "C44_GPa"]
@@ -70,6 +71,7 @@ def test_an_active_campaign_predicts_the_rest_and_can_go_on(complete, tmp_path):
         assert row["density_g_cm3"] == pytest.approx(truth[formula]["density_g_cm3"], rel=0.02)
         if formula not in first:
             misses += [abs(row[name] - truth[formula][name]) for name in CONSTANTS]
+    assert "chosen by active learning" in audit_methods(folder)[0]
     expected = status_of(folder)["summary"]["active"]["expected_mae"]
     assert expected / 2.5 < sum(misses) / len(misses) < expected * 1.5
     assert records("train", folder, "--model", "linear")[0]["rows"] <= 35

@@ -5,6 +5,7 @@ import os
 import sys
 
 import pytest
+from methods_audit import audit_methods
 from product import dataset, records, run, status_of, submit
 
 np = pytest.importorskip("numpy")
@@ -66,6 +67,7 @@ def test_the_tensors_are_those_of_ase_for_alloys_that_share_a_process_and_a_cell
     submit(tmp_path / "c", workflow(formulas, 8), "--set", "elastic.relax=cell")
     rows = dataset(tmp_path / "c")
     assert printed(tmp_path / "c").count("made") <= 3
+    audit_methods(tmp_path / "c")
     for formula in ("AuCu", "PdPt"):
         row, evaluations = rows[formula], []
         calculator = EMT()

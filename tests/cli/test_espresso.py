@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from methods_audit import audit_methods
 from product import ROOT, dataset, records, run, submit
 
 CONSTANTS = ("C11_GPa", "C12_GPa", "C44_GPa")
@@ -44,6 +45,7 @@ def test_molybdenum_has_its_published_constants(tmp_path, sssp):
         [],
     )
     assert not list(tmp_path.rglob("scratch"))
+    assert "Prandini" in audit_methods(tmp_path / "c")[1]
 
 
 def test_two_ranks_under_srun_give_the_rows_of_a_local_run(slurm, tmp_path, sssp, monkeypatch):

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from methods_audit import audit_methods
 from product import BUILD, ROOT, dataset, records, run, submit
 from vasp_standin import vasp_section
 
@@ -99,6 +100,8 @@ def test_nequix_guides_where_the_built_in_potential_cannot(tmp_path, weights, fo
     assert sum(row["C_GPa"], []) == pytest.approx(sum(dataset(tmp_path / "direct")[formula]["C_GPa"], []), abs=2)
     assert (row["method"], row["guide"]) == ("guided", "nequix-oam-1-pft") and row["runs"] < 15
     assert "guided by the potential nequix" in row["engine_settings"]
+    assert "guided by the machine-learned potential Nequix" in audit_methods(tmp_path / "vasp")[0]
+    audit_methods(tmp_path / "direct")
 
 
 def test_any_calculator_guides_and_another_guide_redoes_nothing(tmp_path, weights):

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from methods_audit import audit_methods
 from product import dataset, run, submit
 from vasp_standin import potcar_text, vasp_section
 
@@ -101,6 +102,7 @@ def test_strains_start_from_the_moments_of_the_reference(tmp_path, monkeypatch):
     monkeypatch.setenv("STANDIN_MOMENT", "0.8")
     row, decks = computed(tmp_path, workflow("Cr", 1))
     assert (row["moment_muB_per_atom"], row["local_moment_muB"]) == (0, 0.8)
+    audit_methods(tmp_path / "c")
     assert (row["method"], row["fallback"], row["flags"]) == (
         "full",
         "the potential has no spin",

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from methods_audit import audit_methods
 from product import BINARY, dataset, outside_data, run, status_of, submit, wait_until
 from vasp_standin import vasp_section
 
@@ -30,7 +31,7 @@ def test_ordered_and_disordered_states_on_nequix(tmp_path):
     assert row["a_A"] == pytest.approx(10.867, abs=0.003)
     assert row["radius_ratio"] == pytest.approx(1.16 / 0.72)
     assert row["dX"] == pytest.approx(1.33 - 1.1)
-    assert row["E_disorder_eV"] > 0
+    assert row["E_disorder_eV"] > 0 and "amorphous" not in audit_methods(tmp_path / "c")[0]
     assert row["E_gap_eV"] is row["E_disorder_error_eV"] is None
 
     text = run("export", tmp_path / "c", "--format", "extxyz").stdout
@@ -92,7 +93,7 @@ def test_vasp_resumes_after_a_kill_in_the_middle_of_a_melt(tmp_path):
     assert status_of(folder)["failed"] == 0
     row = dataset(folder)["O7Ti2Yb2"]
     assert (row["engine"], row["amorphous_cells"]) == ("vasp", 1)
-    assert row["melt_travel_A"] > 2.5
+    assert row["melt_travel_A"] > 2.5 and "at 12000 K" in audit_methods(folder)[0]
     assert row["E_amorphous_eV"] == pytest.approx(row["E_disorder_eV"] + row["E_gap_eV"])
     runs = log.read_text()
     assert [runs.count(f"seed1-0{n}-melt") for n in (1, 2, 3, 4)] == [1, 1, 2, 1]

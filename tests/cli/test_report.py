@@ -10,6 +10,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from methods_audit import audit_methods
 from product import dataset, outside_data, records, run, status_of, submit, wait_until
 from report_page import ALLOYS, DATA, IN_ONE_PROCESS, data_of, figures, listed, marks, report, visit
 from vasp_standin import STANDIN, vasp_section
@@ -118,8 +119,7 @@ def test_the_methods_tell_what_was_done(alloys):
     atoms = [row["atoms"] for row in dataset(alloys).values()]
     assert f"of {min(atoms)} to {max(atoms)} atoms" in text and "±1 %" in text
     assert "Tian's model" in text and "second stage" not in text and "means over" not in text
-    cited = [int(number) for number in re.findall(r"\[(\d+)\]", text)]
-    assert cited == list(range(1, len(written["references"]) + 1))
+    audit_methods(alloys)
 
 
 @pytest.mark.parametrize(
@@ -302,10 +302,10 @@ def test_an_alloy_with_two_rows_counts_once(browser, refined):
 
 
 def test_the_methods_tell_of_each_stage(refined):
-    before, after = records("report", refined)[0]["methods"].split("A second stage")
+    before, after = audit_methods(refined)[0].split("A second stage")
     assert "Phase equilibria of 6 alloys" in before and "Phase equilibria" not in after
     assert "of 16 atoms" in before and "6 alloys were calculated with the built-in" in before
-    assert "with E>100 that have the largest E_GPa (at most 3); 3 alloys went on" in after
+    assert "with E > 100 GPa that have the largest E (at most 3); 3 alloys went on" in after
     assert "of 8 atoms" in after and "3 alloys were calculated with density functional" in after
     assert "and the volume were" in before and "and the cell were" in after
     assert "guided" in after and "guided" not in before and "picked" not in after

@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+from methods_audit import audit_methods
 from product import records, run, submit
 from vasp_standin import vasp_section
 
@@ -117,4 +118,4 @@ def test_a_campaign_keeps_its_structures_apart_and_refines_them(tmp_path):
     (tmp_path / "a/cell.xyz").unlink()
     run("resume", tmp_path / "c", "--wait", "--set", "executor.threads=1")
     assert exported(tmp_path / "c") == rows
-    run("report", tmp_path / "c", "-o", tmp_path / "report.html")
+    assert "We supplied the cells of 3 of them" in audit_methods(tmp_path / "c")[0]

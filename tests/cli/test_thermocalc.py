@@ -7,6 +7,7 @@ import subprocess
 from itertools import accumulate
 
 import pytest
+from methods_audit import audit_methods
 from product import BUILD, ROOT, dataset, outside_data, records, run, submit
 
 STANDIN = BUILD / "standin_thermocalc"
@@ -52,6 +53,8 @@ def test_an_own_database_a_window_and_an_echoed_macro(tmp_path):
     calphad = {"tdb": str(ROOT / "db" / "refractory10.tdb"), "alone_K": [1300, 1500]}
     submit(tmp_path / "c", workflow(alloys, calphad, command=[str(STANDIN), "{macro}"]))
     assert_built_in_verdicts(tmp_path / "c", alloys, "--alone", "1300:1500")
+    assert "Andersson" in audit_methods(tmp_path / "c")[1]
+    assert dataset(tmp_path / "c", "--all")["MoReV"]["flags"] == ["estimated"]
     assert all("POLY: SET_CONDITION T=" in text for text in outputs(tmp_path / "c"))
 
 

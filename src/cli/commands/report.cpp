@@ -35,7 +35,8 @@ class Report : public Subcommand {
                    {"candidates", candidates},
                    {"rows", data["rows"].size()},
                    {"methods", data["methods"]["text"]},
-                   {"references", data["methods"]["references"]}},
+                   {"references", data["methods"]["references"]},
+                   {"bibtex", data["methods"]["bibtex"]}},
                   file.string() + '\n');
     return 0;
   }

@@ -8,6 +8,7 @@
 #include "hteflow/base/schema.hpp"
 #include "hteflow/base/text.hpp"
 #include "hteflow/studies/engines.hpp"
+#include "hteflow/studies/filter.hpp"
 #include "hteflow/studies/property.hpp"
 #include "refine.hpp"
 
@@ -26,17 +27,17 @@ std::string model_in_words(const std::string& model) {
   return found == kNames.end() ? model : found->second;
 }
 
-/// As in "density (g/cm³)"; any other word stays as it is.
-std::string quantity_in_words(const std::string& name) {
-  const schema::Column* column = schema::base_of(name);
-  if (!column || column->symbol.empty()) return name;
-  return column_in_words(name) + (column->unit.empty() ? "" : fmt::format(" ({})", column->unit));
-}
-
-std::string condition_in_words(const std::string& condition) {
-  const std::size_t end = std::min(condition.find_first_of("<>=!"), condition.size());
-  return quantity_in_words(std::string(trim(condition.substr(0, end)))) +
-         (end < condition.size() ? ' ' + condition.substr(end) : "");
+std::string term_in_words(const Term& term) {
+  const std::string negation = term.negated ? "not " : "";
+  if (term.kind == Term::Kind::element) return (term.negated ? "no " : "") + term.value;
+  if (term.kind != Term::Kind::comparison)
+    return fmt::format("{}{} {}", negation, term.value,
+                       term.kind == Term::Kind::size ? "elements" : "in their name");
+  const schema::Column* column = schema::base_of(term.columns.front());
+  const std::string value =
+      term.limit ? fmt::format("{:g} {}", *term.limit, column ? column->unit : "") : term.value;
+  return fmt::format("{}{} {} {}", negation, column_in_words(term.columns.front()), term.relation,
+                     trim(value));
 }
 
 class AlloyMethods {
@@ -203,14 +204,15 @@ class AlloyMethods {
   }
 
   void second_stage() {
-    std::vector<std::string> conditions = settings_.list("refine.where");
-    std::ranges::transform(conditions, conditions.begin(), condition_in_words);
+    const Filter filter(settings_.list("refine.where"));
+    std::vector<std::string> conditions(filter.terms().size());
+    std::ranges::transform(filter.terms(), conditions.begin(), term_in_words);
     std::string choice =
         conditions.empty() ? "the alloys" : "the alloys with " + listed(conditions);
     if (settings_.has("refine.top")) {
       choice += fmt::format(" that have the {} {} (at most {})",
                             settings_.flag("refine.ascending") ? "smallest" : "largest",
-                            column_in_words(settings_.text("refine.sort")),
+                            column_in_words(column_named(settings_.text("refine.sort"))),
                             settings_.integer("refine.top"));
     }
     const Census& followers = campaign_.second.listed;

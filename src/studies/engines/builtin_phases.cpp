@@ -100,6 +100,12 @@ void describe_database(const Settings& settings, const Census& rows, Methods& me
       !settings.has("calphad.tdb") && !settings.map("files").contains(calphad::kDefaultDatabase);
   std::vector<std::string> sources;
   const BuiltinPhases engine(settings, {});
+  try {
+    engine.database();
+  } catch (const InputError&) {
+    return methods.say(
+        "(The campaign has lost its database, whose sources are therefore not cited.)");
+  }
   for (const std::vector<std::string>& system : rows.systems()) {
     for (const calphad::Reference& reference : engine.database().references_for(system))
       if (reference.kind != calphad::Reference::Kind::note &&
