@@ -145,15 +145,17 @@ class Round final : public Relaxer {
   /// strains cannot tell from the constants.
   std::optional<Fit> fit_six_strains(const Frame& reference, const std::vector<Frame>& strained) {
     Fit fit = fit_one_sided(reference, strained);
-    scatter_GPa_ = one_sided_scatter_GPa(reference, strained, options_.strain);
+    const crystal::System system = foreseen().axes.system;
+    scatter_GPa_ = one_sided_scatter_GPa(reference, strained, options_.strain, system);
     if (fit.asymmetry_GPa >= kLargestOneSidedAsymmetryGpa || scatter_GPa_ >= kLargestScatterGpa)
       return std::nullopt;
     const HarmonicModel& model = model_at(unstrained_run(reference.structure.cell).label);
-    const OneSidedError on_potential =
-        one_sided_error(std::bind_front(&HarmonicModel::cheap_frame, &model), options_.strain);
+    const OneSidedError on_potential = one_sided_error(
+        std::bind_front(&HarmonicModel::cheap_frame, &model), options_.strain, system);
     if (on_potential.largest_GPa >= kLargestForeseenErrorGpa) return std::nullopt;
     remove_bias(fit.tensor, on_potential.bias_GPa);
-    six_strains_ = {std::max(scatter_GPa_, on_potential.largest_GPa), on_potential.bias_GPa};
+    six_strains_ = {std::max(scatter_GPa_, on_potential.largest_GPa),
+                    on_potential.bias_GPa.abs().maxCoeff()};
     return fit;
   }
 
@@ -164,7 +166,7 @@ class Round final : public Relaxer {
     ErrorSources sources{.reference_softening_GPa = reference.softening_GPa,
                          .reference_stress_GPa = free_stress(reference.frame, origin.free),
                          .asymmetry_GPa = measurement.fit.asymmetry_GPa,
- .scatter_GPa = scatter_GPa_};
+                         .scatter_GPa = scatter_GPa_};
     if (measurement.one_sided) sources.six_strains = six_strains_;
     double force_eV_A = largest_force(reference.frame);
     for (const std::string& label : found.fitted) {
@@ -315,7 +317,7 @@ class Round final : public Relaxer {
 
   std::vector<Request> asked_;
   std::map<std::string, Curvature> curvatures_;
-  double scatter_GPa_ = 0;  ///< of the last six that were tried
+  double scatter_GPa_ = 0;                ///< of the last six that were tried
   ErrorSources::SixStrains six_strains_;  ///< of the last six that were accepted
   Json wanted_ = Json::object();
   Json newly_settled_ = Json::object();

@@ -2,8 +2,6 @@
 
 #include <Eigen/LU>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace hteflow::elastic {
@@ -16,9 +14,10 @@ namespace hteflow::elastic {
 /// In a cubic crystal the blocks of stretches and of shears are then symmetric, and the block
 /// D_ji = R_jI - R_Ij has one value on its diagonal and one off it. That makes 3 + 3 + 2 + 5
 /// conditions. What breaks them is of the kind that shifts the diagonal of R unseen, such as C_114.
+/// In a hexagonal crystal the first six hold.
 double one_sided_scatter_GPa(const crystal::Frame& reference,
-                             const std::vector<crystal::Frame>& strained, double strain) {
-  constexpr int kConditions = 13;
+                             const std::vector<crystal::Frame>& strained, double strain,
+                             crystal::System system) {
   Tensor strains;
   Tensor stresses;  // Kirchhoff's, as in the fit
   for (int direction = 0; direction < 6; ++direction) {
@@ -36,13 +35,14 @@ double one_sided_scatter_GPa(const crystal::Frame& reference,
   d.diagonal() = diagonal;
   const double asymmetry =
       skew.topLeftCorner<3, 3>().squaredNorm() + skew.bottomRightCorner<3, 3>().squaredNorm();
-  return std::sqrt((asymmetry / 2 + d.squaredNorm()) / kConditions);
+  return std::sqrt(system == crystal::System::cubic ? (asymmetry / 2 + d.squaredNorm()) / 13
+                                                    : asymmetry / 2 / 6);
 }
 
 /// The errors are odd in the strain, so they are half the difference between the fit of the six
 /// strains and that of their opposites.
 OneSidedError one_sided_error(const std::function<crystal::Frame(const Eigen::Matrix3d&)>& deformed,
-                              double strain) {
+                              double strain, crystal::System system) {
   const crystal::Frame reference = deformed(Eigen::Matrix3d::Identity());
   const auto fitted = [&](double size) {
     std::vector<crystal::Frame> strained;
@@ -52,10 +52,12 @@ OneSidedError one_sided_error(const std::function<crystal::Frame(const Eigen::Ma
     return fit_one_sided(reference, strained).tensor;
   };
   Tensor error = (fitted(strain) - fitted(-strain)) / 2;
-  std::array biases{error(0, 3), error(1, 4), error(2, 5)};
-  std::ranges::sort(biases);
-  remove_bias(error, biases[1]);
-  return {biases[1], error.cwiseAbs().maxCoeff()};
+  Eigen::Array3d biases = error.diagonal<3>();
+  // In a cubic crystal they are equal, so what they differ by counts as an error.
+  if (system == crystal::System::cubic)
+    biases.setConstant(biases.sum() - biases.maxCoeff() - biases.minCoeff());
+  remove_bias(error, biases);
+  return {biases, error.cwiseAbs().maxCoeff()};
 }
 
 }  // namespace hteflow::elastic

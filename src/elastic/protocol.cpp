@@ -94,8 +94,8 @@ class Protocol {
     ideal_ = ideal.deformed(axes.rotation);
     result_.axes.system = axes.system;
     result_.as_given = options.as_given;
-    // Six strains rest on the conditions that a cubic crystal meets.
-    if (axes.system != crystal::System::cubic) one_sided_ = {};
+    // Six strains rest on the conditions that a cubic or hexagonal crystal meets.
+    if (axes.system == crystal::System::other) one_sided_ = {};
     const bool free_shape = options.free_shape || axes.system == crystal::System::hexagonal;
     freedom_ = free_shape ? Freedom::cell : Freedom::volume;
   }

@@ -164,7 +164,7 @@ def test_the_shipped_model_is_the_fit_to_the_measurements(tmp_path):
 def test_scores_on_systems_that_are_held_out():
     lines = tool("score.py", "--replace", outside_data("strength/measured.csv")).stdout.splitlines()
     scores = {score["quantity"]: score for score in map(json.loads, lines)}
-    targets = {"yield_MPa": (0.75, 145), "yield_hot_MPa": (0.90, 90), "hardness_HV": (0.80, 47)}
+    targets = {"yield_MPa": (0.76, 145), "yield_hot_MPa": (0.90, 90), "hardness_HV": (0.80, 45)}
     for quantity, (spearman, mae) in targets.items():
         assert scores[quantity]["spearman"] >= spearman and scores[quantity]["mae"] <= mae
     assert 0.82 <= scores["yield_MPa"]["covered"] <= 0.96

@@ -19,7 +19,7 @@ void describe_builtin_potential(const Settings& settings, const Census& /*rows*/
       "to published DFT data {}.",
       methods.cite({"koker2025", "koker2026"}),
       is_first ? methods.cite({"evans2021", "bhandari2022"})
-               : methods.cite({"evans2021", "bhandari2022", "li2020"}));
+               : methods.cite({"evans2021", "bhandari2022", "zhang2022", "li2020"}));
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ class TensorByDft : public ElasticTensor {
   Forecast forecast(const std::vector<std::string>& symbols, bool bcc) const override {
     const bool spin = magnetism_.applies_to(symbols);
     if (guided_ && !spin && guide_.objection(symbols, bcc).empty())
-      return engine_.forecast(symbols, RunKind::point, one_sided_ && bcc ? 13 : 20);
+      return engine_.forecast(symbols, RunKind::point, one_sided_ ? 13 : 20);
     Forecast total = engine_.gives_own_tensor()
                          ? engine_.forecast(symbols, RunKind::tensor, 1, spin)
                          : engine_.forecast(symbols, RunKind::ions, 12, spin);
@@ -203,8 +203,7 @@ class TensorByDft : public ElasticTensor {
     if (start.moments.empty() && magnetism_.applies_to(ideal.symbols)) series.forgo_spin();
     // In a larger cell the moments can lack a symmetry that the atoms have.
     const bool keeps_symmetry = start.moments.size() <= 2;
-    const bool one_sided = one_sided_ && !protocol.options.as_given &&
-                           crystal::parent_axes(ideal).system == crystal::System::cubic;
+    const bool one_sided = one_sided_ && !protocol.options.as_given;
     std::optional<elastic::Measurement> measurement;
     std::optional<elastic::Guided> guided;
     series.with_one_method(ideal, [&] {
