@@ -18,7 +18,8 @@ constexpr double kProbeA = 0.005;
 /// A potential knows least about its soft modes, and a step along one would be the longest.
 constexpr double kSoftestEvA2 = 0.3;
 constexpr int kResponseSteps = 12;
-constexpr double kConvergedResponseA = 1e-7;
+/// A potential in single precision gets no nearer.
+constexpr double kConvergedResponseA = 1e-5;
 
 }  // namespace
 

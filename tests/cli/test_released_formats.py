@@ -2,11 +2,14 @@
 
 import json
 import sqlite3
+import tarfile
 from contextlib import closing
 
 import pytest
 from audit import query
+from methods_audit import audit_methods
 from product import ROOT, dataset, records, run
+from vasp_standin import make_library
 
 FORMAT_1 = ROOT / "tests/data/format1"
 
@@ -32,3 +35,19 @@ def test_a_model_of_format_1_predicts_as_it_did():
     stored = json.loads((FORMAT_1 / "prediction.json").read_text())
     [found] = records("predict", FORMAT_1 / "model.json", stored["formula"])
     assert {name: found[name] for name in stored} == pytest.approx(stored)
+
+
+def test_a_campaign_of_format_2_keeps_its_potential_database_cells_and_dft(tmp_path):
+    """Its second stage ran on the stand-in for VASP."""
+    folder = tmp_path / "c"
+    with tarfile.open(ROOT / "tests/data/format2/campaign.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    attempts = query(folder, "SELECT count(*) FROM attempt")
+    library = make_library(tmp_path / "library")
+    run("resume", folder, "--wait", "--set", f"vasp.potcars={library}")
+    assert query(folder, "SELECT count(*) FROM attempt") == attempts
+    rows = run("export", folder, "--all", "--format", "jsonl").stdout.splitlines()
+    for line, stored in zip(rows, (folder / "released.jsonl").read_text().splitlines(), strict=True):
+        assert json.loads(line) | json.loads(stored) == json.loads(line)
+    text, references = audit_methods(folder)
+    assert "mix ideally" in text and "NbMoTaW" not in references
