@@ -77,9 +77,23 @@ def main() -> None:
         submit = [str(BINARY), "submit", "w.yaml", "--dir", "c", "--wait"]
         subprocess.run(submit, cwd=folder, stdout=sys.stderr, check=True)
         total_s = time.perf_counter() - start
-        starts, inside_s = notes(folder / "times.txt", "start"), sum(notes(folder / "times.txt", "eval"))
+        starts, inside_s = (
+            notes(folder / "times.txt", "start"),
+            sum(notes(folder / "times.txt", "eval")),
+        )
         overhead = (total_s - inside_s - sum(starts)) / inside_s
-        print(json.dumps({"seconds": total_s, "in_calculator_s": inside_s, "starts": len(starts), "starts_s": sum(starts), "overhead": overhead}), flush=True)
+        print(
+            json.dumps(
+                {
+                    "seconds": total_s,
+                    "in_calculator_s": inside_s,
+                    "starts": len(starts),
+                    "starts_s": sum(starts),
+                    "overhead": overhead,
+                }
+            ),
+            flush=True,
+        )
 
         lines = subprocess.check_output([BINARY, "export", folder / "c", "--format", "jsonl"])
         for row in list(map(json.loads, lines.splitlines()))[: arguments.peers]:
@@ -88,7 +102,9 @@ def main() -> None:
             for optimiser in ("BFGS", "LBFGS"):
                 log = folder / f"{row['formula']}-{optimiser}"
                 calculator = timed(arguments.calculator, str(log))
-                tensor = peer.tensor_of(cell, calculator, False, optimiser=getattr(optimize, optimiser))
+                tensor = peer.tensor_of(
+                    cell, calculator, False, optimiser=getattr(optimize, optimiser)
+                )
                 found[optimiser] = len(notes(log.with_suffix(".txt"), "eval"))
             found["largest_difference_GPa"] = abs(tensor - row["C_GPa"]).max()
             print(json.dumps(found), flush=True)

@@ -30,7 +30,10 @@ def main() -> None:
     grid = {"A": arguments.A, "B": arguments.B, "disordered_cells": arguments.cells}
     # The campaign is wanted for its starting cells alone, so it relaxes them only roughly.
     ase = {"calculator": arguments.calculator, "python": arguments.python, "force_eV_A": 0.1}
-    workflow = {"study": "pyrochlores", "pyrochlores": grid | {"engine": "ase", "amorphous": "none"}}
+    workflow = {
+        "study": "pyrochlores",
+        "pyrochlores": grid | {"engine": "ase", "amorphous": "none"},
+    }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "w.yaml").write_text(json.dumps(workflow | {"ase": ase}))
         submit = [str(BINARY), "submit", "w.yaml", "--dir", "c", "--wait"]

@@ -31,7 +31,7 @@ class RowJudge {
 
   bool of_engine() const { return of_engine_; }
 
-  /// Fills `sample`, or says why the row cannot teach.
+  /// Fills `sample`, or says why the row is of no use.
   std::string read(const Json& row, Sample& sample) const {
     const RowFilter& filter = options_.filter;
     if (is_true(row, "predicted") && of_engine_) return "predicted, not computed";
@@ -122,7 +122,8 @@ Dataset usable_rows(const std::vector<Json>& rows, const std::string& target,
   const bool has_solutions = !std::ranges::all_of(rows, is_own);
   for (const Json& row : rows) {
     Sample sample;
-    const std::string reason = has_solutions && is_own(row) ? "from structures of your own" : judge.read(row, sample);
+    const std::string reason =
+        has_solutions && is_own(row) ? "from structures of your own" : judge.read(row, sample);
     if (!reason.empty()) {
       data.left_out[reason].push_back(row_name(row));
       continue;
@@ -142,8 +143,8 @@ Dataset gather(const std::vector<Json>& rows, const std::string& target,
                const TrainOptions& options) {
   Dataset data = usable_rows(rows, target, options);
   if (data.rows.size() < kMinTrainingRows) {
-    throw InputError("only {} rows can teach {}, and at least {} are needed{}{}", data.rows.size(),
-                     target, kMinTrainingRows,
+    throw InputError("only {} rows have a usable {}, and at least {} are needed{}{}",
+                     data.rows.size(), target, kMinTrainingRows,
                      data.left_out.empty() ? "" : "; left out: ", data.explain_left_out());
   }
   return data;

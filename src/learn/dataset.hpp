@@ -8,7 +8,7 @@
 
 namespace hteflow::learn {
 
-/// The rows that can teach one target, in their order.
+/// The rows that are usable for one target, in their order.
 struct Dataset {
   std::string target;
   std::vector<const Json*> rows;

@@ -24,7 +24,7 @@ std::string dear_shortage(const TrainingRows& rows, const TrainOptions& options)
   for (const std::string& target : options.targets) {
     const std::size_t usable = usable_rows(rows.for_target(target), target, options).rows.size();
     if (usable < kMinTrainingRows) {
-      return fmt::format("only {} refined rows can teach {}, and {} are needed", usable, target,
+      return fmt::format("only {} refined rows have a usable {}, and {} are needed", usable, target,
                          kMinTrainingRows);
     }
   }

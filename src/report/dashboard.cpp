@@ -143,7 +143,7 @@ class Dashboard {
     for (const Json& group : status_["failures"]) {
       const std::string cause = group["cause"];
       text_ += painted(kRed, fmt::format("{:>6} {}", group["count"].get<int>(), cause)) + '\n';
-      text_ += wrapped("       ", fmt::format("{}: {:.130}", group["example"].get<std::string>(),
+      text_ += wrapped("       ", fmt::format("{}: {:.600}", group["example"].get<std::string>(),
                                               group["reason"].get<std::string>()));
       text_ += printable(fmt::format("       hteflow resume {} --retry {}", folder_, cause)) + '\n';
     }

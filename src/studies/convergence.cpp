@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "alloys/refine.hpp"
+#include "hteflow/base/schema.hpp"
 #include "hteflow/base/text.hpp"
 #include "hteflow/campaign/campaign.hpp"
 #include "hteflow/campaign/reader.hpp"
@@ -169,7 +170,10 @@ void judge_convergence(std::vector<Json>& lines, double tolerance_GPa) {
   Json* cheapest = converged.front();
   for (Json* line : converged) {
     (*line)["converged"] = true;
-    if (line->at("core_hours") <= cheapest->at("core_hours")) cheapest = line;
+    // A flagged setting may agree by luck.
+    const bool doubted = schema::doubt_about(*line, "C11_GPa") &&
+                         line->at("flags") != lines.back().value("flags", Json());
+    if (!doubted && line->at("core_hours") <= cheapest->at("core_hours")) cheapest = line;
   }
   (*cheapest)["recommended"] = true;
 }

@@ -90,7 +90,9 @@ def test_what_the_calculator_prints_or_reads_leaves_the_exchange_alone(tmp_path)
     submit(tmp_path / "c", workflow(["CuPd"], python="./python", arguments=arguments))
     options = ["--set", "ase.calculator=ase.calculators.emt:EMT", "--set", "sqs.lattice=fcc"]
     options += ["--engine", "ase", "--set", f"ase.python={sys.executable}", "--atoms", 2]
-    assert dataset(tmp_path / "c")["CuPd"]["C_GPa"] == records("elastic", "CuPd", *options)[0]["C_GPa"]
+    assert (
+        dataset(tmp_path / "c")["CuPd"]["C_GPa"] == records("elastic", "CuPd", *options)[0]["C_GPa"]
+    )
     said = printed(tmp_path / "c")
     assert "{'n': 2, 'x': 0.5, 'text': '007', 'on': True, 'l': [1, None]}" in said
     assert "from C" in said and 'text: "007"' in (tmp_path / "c/workflow.yaml").read_text()
@@ -151,7 +153,16 @@ def test_doctor_tries_a_cell_and_a_calculator_that_cannot_start_pauses(tmp_path)
     assert "CuPd has" in run("doctor", file, cwd=tmp_path).stdout
     file.write_text(workflow(["CuPd"], calculator="own:Missing"))
     assert "AttributeError" in run("doctor", file, cwd=tmp_path, status=1).stdout
-    run("submit", file, "--dir", tmp_path / "c", "--wait", "--set", "budget.failure_burst=1", status=None)
+    run(
+        "submit",
+        file,
+        "--dir",
+        tmp_path / "c",
+        "--wait",
+        "--set",
+        "budget.failure_burst=1",
+        status=None,
+    )
     assert "own:Missing does not start" in str(status_of(tmp_path / "c")["pause"])
 
 

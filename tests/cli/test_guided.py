@@ -97,7 +97,9 @@ def test_nequix_guides_where_the_built_in_potential_cannot(tmp_path, weights, fo
     sqs, nequix = {"atoms": 8, "lattice": lattice}, f"nequix: {{weights: {weights}}}\n"
     row = on_nequix(tmp_path, workflow([formula], sqs) + nequix, weights)[formula]
     submit(tmp_path / "direct", workflow([formula], sqs, engine="nequix") + nequix)
-    assert sum(row["C_GPa"], []) == pytest.approx(sum(dataset(tmp_path / "direct")[formula]["C_GPa"], []), abs=2)
+    assert sum(row["C_GPa"], []) == pytest.approx(
+        sum(dataset(tmp_path / "direct")[formula]["C_GPa"], []), abs=2
+    )
     assert (row["method"], row["guide"]) == ("guided", "nequix-oam-1-pft") and row["runs"] < 15
     assert "guided by the potential nequix" in row["engine_settings"]
     assert "guided by the machine-learned potential Nequix" in audit_methods(tmp_path / "vasp")[0]
@@ -111,7 +113,9 @@ def test_any_calculator_guides_and_another_guide_redoes_nothing(tmp_path, weight
     row = on_nequix(tmp_path, workflow(["CuPd"], sqs, guide="ase") + ase, weights)["CuPd"]
     submit(tmp_path / "direct", workflow(["CuPd"], sqs, engine="nequix") + nequix)
     direct = dataset(tmp_path / "direct")["CuPd"]
-    assert [row[name] for name in CONSTANTS] == pytest.approx([direct[name] for name in CONSTANTS], abs=2)
+    assert [row[name] for name in CONSTANTS] == pytest.approx(
+        [direct[name] for name in CONSTANTS], abs=2
+    )
     assert (row["method"], row["guide"]) == ("guided", "ase.calculators.emt:EMT")
     change = ["--set", "elastic.guide=nequix", "--set", f"nequix.weights={weights}"]
     run("resume", tmp_path / "vasp", "--wait", *change)

@@ -205,7 +205,11 @@ def iron(folder, more="", **keys):
     if not sssp.is_dir() or not shutil.which("pw.x"):
         pytest.skip("pw.x or SSSP is missing")
     section = json.dumps({"pseudopotentials": str(sssp), **keys})
-    submit(folder, workflow("Fe", 1, "espresso", f"{more}\nespresso: {section}", relax="volume"), timeout=14400)
+    submit(
+        folder,
+        workflow("Fe", 1, "espresso", f"{more}\nespresso: {section}", relax="volume"),
+        timeout=14400,
+    )
     return dataset(folder)["Fe"]
 
 

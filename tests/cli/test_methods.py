@@ -14,14 +14,19 @@ def test_it_cites_the_assessments_that_the_alloys_use_and_no_others(tmp_path):
     assert "4 candidates of Cr, Mo, Nb, Re, V and Zr, in the ratios A3B, AB and ABC" in text
     assert "parameters of Re-V, on which 1" in text and "no spin: 1" in text
     assert "just below it and at 1800 K" in text and "at 298 K and 1800 K" in text
-    assert "Dinsdale" in references and "Estimate:" in references and "Z. Metallkd. 83" in references
+    assert (
+        "Dinsdale" in references and "Estimate:" in references and "Z. Metallkd. 83" in references
+    )
     assert "Cr-Hf" not in references and "doi:10.1016/j.actamat.2019.10.015" in references
 
 
 def test_a_database_of_ones_own_is_cited_as_text(tmp_path):
     database = (ROOT / "db/format1/db/refractory10.tdb").read_text()
     (tmp_path / "own.tdb").write_text(database.replace("'Dinsdale", "'\\input{x} 5% }"))
-    submit(tmp_path / "c", "candidates: {formulas: [MoReV]}\ncalphad: {tdb: own.tdb}\nelastic: {engine: none}")
+    submit(
+        tmp_path / "c",
+        "candidates: {formulas: [MoReV]}\ncalphad: {tdb: own.tdb}\nelastic: {engine: none}",
+    )
     text, references = audit_methods(tmp_path / "c")
     assert "mix ideally" in text and "Hallstedt" not in references and "tensor" not in text
     bibtex = records("report", tmp_path / "c")[0]["bibtex"]

@@ -47,7 +47,9 @@ def test_a_campaign_of_format_2_keeps_its_potential_database_cells_and_dft(tmp_p
     run("resume", folder, "--wait", "--set", f"vasp.potcars={library}")
     assert query(folder, "SELECT count(*) FROM attempt") == attempts
     rows = run("export", folder, "--all", "--format", "jsonl").stdout.splitlines()
-    for line, stored in zip(rows, (folder / "released.jsonl").read_text().splitlines(), strict=True):
+    for line, stored in zip(
+        rows, (folder / "released.jsonl").read_text().splitlines(), strict=True
+    ):
         assert json.loads(line) | json.loads(stored) == json.loads(line)
     text, references = audit_methods(folder)
     assert "mix ideally" in text and "NbMoTaW" not in references

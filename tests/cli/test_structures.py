@@ -39,7 +39,9 @@ def test_each_symmetry_gives_the_constants_that_ase_does(tmp_path):
     cubic, layered, rhombic = fcc("AuCu3"), fcc("AuCuCuAu"), turned(fcc("AuCuPdCu"))
     hexagonal = build.bulk("Ni", "hcp", a=2.5, c=4.1)
     files = [tmp_path / name for name in ("a.vasp", "POSCAR", "c.xyz", "d.extxyz")]
-    for file, atoms in zip(files, (turned(cubic), layered, rhombic, turned(hexagonal)), strict=True):
+    for file, atoms in zip(
+        files, (turned(cubic), layered, rhombic, turned(hexagonal)), strict=True
+    ):
         atoms.write(file)
     rows = {row["structure"]: row for row in records("elastic", *files, *ON_EMT)}
     rows = [rows[str(file)] for file in files]
@@ -47,8 +49,12 @@ def test_each_symmetry_gives_the_constants_that_ase_does(tmp_path):
     for row, atoms in zip(rows, (cubic, layered, rhombic, hexagonal), strict=True):
         expected = ase_peer.tensor_of(atoms, EMT(), force=2e-4)
         assert np.array(row["C_GPa"]) == pytest.approx(expected, abs=0.5, rel=0.005)
-        assert [row[name] for name in CONSTANTS] == pytest.approx(expected[[0, 0, 3], [0, 1, 3]], rel=0.01)
-        assert (row["B_GPa"], row["G_GPa"]) == pytest.approx(ase_peer.hill_moduli(expected), abs=0.5)
+        assert [row[name] for name in CONSTANTS] == pytest.approx(
+            expected[[0, 0, 3], [0, 1, 3]], rel=0.01
+        )
+        assert (row["B_GPa"], row["G_GPa"]) == pytest.approx(
+            ase_peer.hill_moduli(expected), abs=0.5
+        )
         assert "low_symmetry" not in row["flags"] and "yield_MPa" not in row
 
 
@@ -56,7 +62,9 @@ def test_an_sqs_in_a_file_gives_the_constants_of_its_alloy(tmp_path):
     run("sqs", "MoNbW", "--atoms", 36, "-o", tmp_path / "POSCAR")
     alloy, own = records("elastic", "MoNbW", tmp_path / "POSCAR", "--atoms", 36)
     assert own["symmetry"] == "cubic" and "symmetry" not in alloy
-    assert [own[name] for name in CONSTANTS] == pytest.approx([alloy[name] for name in CONSTANTS], abs=0.1)
+    assert [own[name] for name in CONSTANTS] == pytest.approx(
+        [alloy[name] for name in CONSTANTS], abs=0.1
+    )
 
 
 CLEAN = '2\nLattice="3.16 0 0 0 3.16 0 0 0 3.16" Properties=species:S:1:pos:R:3\nMo 0 0 0\nW 1.58 1.58 1.58\n'
@@ -99,7 +107,10 @@ def test_a_bad_file_is_refused_with_its_line(tmp_path, name, text, message):
 
 
 def test_a_campaign_keeps_its_structures_apart_and_refines_them(tmp_path):
-    for folder, text in (("a", CLEAN), ("b", CLEAN.replace("Mo", "Ta") + CLEAN.replace("3.16", "3.18"))):
+    for folder, text in (
+        ("a", CLEAN),
+        ("b", CLEAN.replace("Mo", "Ta") + CLEAN.replace("3.16", "3.18")),
+    ):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "cell.xyz").write_text(text)
     submit(

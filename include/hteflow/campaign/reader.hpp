@@ -29,7 +29,7 @@ class Reader {
   /// Within `queries`, every call sees the same state of a running campaign.
   void at_one_instant(const std::function<void()>& queries) const;
 
-  /// What `status --json` prints; docs/campaigns.md lists the fields.
+  /// What `status --json` prints; docs/campaign-reference.md lists the fields.
   Json status() const;
   /// For each job that is at a task: the `name` of the candidate that asked for it (null for the
   /// review), the task's label as `step`, its start in seconds `since` 1970, `cores` and the `job`.

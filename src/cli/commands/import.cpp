@@ -97,7 +97,7 @@ class Import : public Subcommand {
     }
     output.records(records, {{"name"}, {"new"}, {"runs"}, {"from"}});
     if (campaign::Reader(folder_).status()["state"] != "finished") {
-      Output::note(fmt::format("To do what follows from them: hteflow resume {}", folder_));
+      Output::note(fmt::format("To judge them and train on them: hteflow resume {}", folder_));
     }
   }
 

@@ -46,7 +46,8 @@ class Resume : public Subcommand {
       changes = changes || campaign->has_changed_files();
       if (changes) campaign->change(change_, std::bind_front(&Resume::approve, this));
       for (const std::string& cause : causes_) {
-        Output::note(fmt::format("{} failed candidates will run again", campaign->retry(cause)));
+        Output::note(
+            fmt::format("Failed candidates that will run again: {}", campaign->retry(cause)));
       }
     } catch (const InputError&) {
       campaign.reset();

@@ -60,7 +60,7 @@ std::string last_engine(const Settings& settings) {
 }
 
 /// The finished and the held candidates, each alloy's from its last stage. Where imported runs of
-/// another engine stand beside the campaign's own, only the latter teach.
+/// another engine stand beside the campaign's own, only the latter count.
 std::vector<const Candidate*> last_stages(const Settings& settings,
                                           const std::vector<Candidate>& candidates) {
   std::vector<const Candidate*> kept;
@@ -89,7 +89,7 @@ std::vector<const Candidate*> last_stages(const Settings& settings,
 
 /// Those rows, cut down to what training reads. An alloy that is open to choice brings its cheap
 /// values alone, which are the same before and after it is predicted.
-Json teaching_rows(const Settings& settings, const std::vector<Candidate>& candidates) {
+Json training_input(const Settings& settings, const std::vector<Candidate>& candidates) {
   std::vector<std::string> learnt = settings.list("learning.targets");
   std::vector<std::string> fields{"formula", "prototype", "engine", "lattice", "flags"};
   std::vector<std::string> cheap_fields{"formula", "prototype", "prior_engine", "prior_flags"};
@@ -117,7 +117,7 @@ Json teaching_rows(const Settings& settings, const std::vector<Candidate>& candi
 /// What the inputs of both tasks start with. A member is absent where it would change nothing for a
 /// campaign that was stored before it existed, so that the task keeps its identity.
 Json learning_input(const Settings& settings, const std::vector<Candidate>& candidates) {
-  Json input = {{"rows", teaching_rows(settings, candidates)},
+  Json input = {{"rows", training_input(settings, candidates)},
                 {"targets", settings.value("learning.targets")}};
   if (settings.has("refine.engine")) input["prior"] = settings.flag("learning.prior");
   if (settings.flag("learning.campaign_tables"))
@@ -258,13 +258,14 @@ Json run_choice(const Json& input) {
           {"predicted", std::move(step.predicted)}};
 }
 
-Json run_training(const Json& input) {
+Json run_training(const Json& input, int threads) {
   try {
     const learn::Training training = learn::train(
         rows_in(input.at("rows")), {.targets = input.at("targets"),
                                     .model = input.at("model"),
                                     .prior = input.value("prior", true),
-                                    .tables = learn::ElementTables(input.value("tables", Json()))});
+                                    .tables = learn::ElementTables(input.value("tables", Json())),
+                                    .threads = threads});
     return {{"summary", {{"scores", training.scores}, {"notes", training.notes}}},
             {"files",
              {{"model.json", training.model_file}, {"parity.json", dump(training.parity) + "\n"}}}};
@@ -303,7 +304,7 @@ Keys review_keys() {
       {"strategy",
        Type::text,
        "all",
-       "Compute all alloys, or those that teach most and predict the rest",
+       "Compute all alloys, or the most informative ones and predict the rest",
        {"all", "active"}},
       {.name = "learning.model",
        .type = Type::text,
@@ -397,8 +398,12 @@ campaign::Review review(const Settings& settings, const std::vector<Candidate>& 
   return result;
 }
 
-Json run_review_task(const campaign::Task& task, campaign::TaskContext& /*context*/) {
-  return task.kind == "learn.choose" ? run_choice(task.input) : run_training(task.input);
+Json run_review_task(const Settings& settings, const campaign::Task& task) {
+  // No other task runs beside a review, so on this machine it may take all the cores.
+  const int threads = settings.text("executor.kind") == "local"
+                          ? member<int>(settings.values(), "executor.threads").value_or(0)
+                          : 1;
+  return task.kind == "learn.choose" ? run_choice(task.input) : run_training(task.input, threads);
 }
 
 }  // namespace hteflow::studies::alloys

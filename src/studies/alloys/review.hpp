@@ -25,6 +25,6 @@ campaign::Review review(const Settings& settings,
                         const std::vector<campaign::Candidate>& candidates, campaign::Plan& plan);
 
 /// Does a task of `review`. Their kinds start with "learn.".
-Json run_review_task(const campaign::Task& task, campaign::TaskContext& context);
+Json run_review_task(const Settings& settings, const campaign::Task& task);
 
 }  // namespace hteflow::studies::alloys

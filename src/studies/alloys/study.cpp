@@ -120,7 +120,7 @@ class AlloyStudy : public campaign::Study {
   }
 
   Json run(const Task& task, TaskContext& context) const override {
-    return task.kind.starts_with("learn.") ? run_review_task(task, context)
+    return task.kind.starts_with("learn.") ? run_review_task(settings_, task)
                                            : recipe_.run(task, context);
   }
 

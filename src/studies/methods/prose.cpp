@@ -156,7 +156,8 @@ std::string settings_of(const Census::Column& column) {
 std::string column_in_words(const std::string& name) {
   const schema::Column* column = schema::base_of(name);
   if (!column) return name;
-  if (column->symbol.empty()) return to_lower(column->label);
+  // A subscript of a whole word does not read well on the line.
+  if (column->symbol.empty() || column->symbol.size() > 11) return to_lower(column->label);
   std::string symbol(column->symbol);
   std::erase_if(symbol, [](char c) { return contains("*_{}", {&c, 1}); });
   return symbol;
