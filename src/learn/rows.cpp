@@ -105,10 +105,6 @@ bool may_be_bcc(const Json& row) {
   return lattice.empty() || lattice == "bcc";
 }
 
-bool comes_from_calphad(const std::string& field) {
-  return group_of(field) == schema::Group::phases;
-}
-
 bool depends_on_engine(const std::string& field) { return group_of(field) >= schema::Group::cell; }
 
 std::optional<std::string> doubt_about(const Json& row, const std::string& field) {

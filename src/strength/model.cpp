@@ -6,7 +6,6 @@
 
 #include "coverage.hpp"
 #include "hteflow/base/error.hpp"
-#include "hteflow/base/parallel.hpp"
 #include "hteflow/base/resources.hpp"
 #include "parameters.hpp"
 #include "process.hpp"
@@ -263,16 +262,6 @@ std::vector<Estimate> Model::estimate(const ByElement& fractions,
                                       const std::optional<Crystal>& own) const {
   std::vector<Estimate> estimates(temperatures_K.size());
   fitted_->estimate(fractions, temperatures_K, own, estimates.data());
-  return estimates;
-}
-
-std::vector<Estimate> Model::estimate_all(std::span<const ByElement> alloys,
-                                          std::span<const double> temperatures_K,
-                                          int threads) const {
-  std::vector<Estimate> estimates(alloys.size() * temperatures_K.size());
-  parallel_for(alloys.size(), threads, [&](std::size_t a) {
-    fitted_->estimate(alloys[a], temperatures_K, {}, estimates.data() + a * temperatures_K.size());
-  });
   return estimates;
 }
 

@@ -188,7 +188,8 @@ def test_pyrochlores_run_on_a_calculator(tmp_path):
         "        super().calculate(atoms)\n"
         "        v = atoms.get_volume() - 10.5**3\n"
         "        self.results = {'energy': 5e-4 * v * v - atoms.numbers.sum(),\n"
-        "            'forces': np.zeros((len(atoms), 3)), 'stress': 1e-3 * v * np.array([1, 1, 1, 0, 0, 0])}\n"
+        "            'forces': np.zeros((len(atoms), 3)),\n"
+        "            'stress': 1e-3 * v * np.array([1, 1, 1, 0, 0, 0])}\n"
     )
     submit(
         tmp_path / "c",

@@ -67,7 +67,11 @@ def test_an_sqs_in_a_file_gives_the_constants_of_its_alloy(tmp_path):
     )
 
 
-CLEAN = '2\nLattice="3.16 0 0 0 3.16 0 0 0 3.16" Properties=species:S:1:pos:R:3\nMo 0 0 0\nW 1.58 1.58 1.58\n'
+CLEAN = """2
+Lattice="3.16 0 0 0 3.16 0 0 0 3.16" Properties=species:S:1:pos:R:3
+Mo 0 0 0
+W 1.58 1.58 1.58
+"""
 
 
 def test_files_as_people_save_them_give_the_same_row(tmp_path):

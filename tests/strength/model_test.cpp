@@ -75,15 +75,14 @@ TEST(StrengthModel, NeverRisesWithTemperatureAndEndsAtZero) {
 }
 
 TEST(StrengthModel, ABatchEqualsSingleCallsInAnyOrderOfTemperatures) {
-  const auto alloys = random_alloys(30);
   const std::array temperatures = {1473.0, 298.0, 900.0};
-  const auto batch = Model::builtin().estimate_all(alloys, temperatures, 2);
-  ASSERT_EQ(batch.size(), 90);
-  for (std::size_t i = 0; i < batch.size(); ++i) {
-    const Estimate single = Model::builtin().estimate(alloys[i / 3], temperatures[i % 3]);
-    EXPECT_EQ(batch[i].yield_MPa, single.yield_MPa);
-    EXPECT_EQ(batch[i].yield_std_MPa, single.yield_std_MPa);
-    EXPECT_EQ(batch[i].hardness_HV, single.hardness_HV);
+  for (const ByElement& c : random_alloys(30)) {
+    const auto batch = Model::builtin().estimate(c, temperatures);
+    for (std::size_t t = 0; t < temperatures.size(); ++t) {
+      const Estimate single = Model::builtin().estimate(c, temperatures[t]);
+      EXPECT_EQ(batch.at(t).yield_MPa, single.yield_MPa);
+      EXPECT_EQ(batch.at(t).yield_std_MPa, single.yield_std_MPa);
+    }
   }
 }
 

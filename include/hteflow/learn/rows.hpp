@@ -55,7 +55,6 @@ bool is_true(const Json& row, const std::string& field);
 bool may_be_bcc(const Json& row);
 
 /// These ask the schema about the column that `field` stands for, as `Tm` does for `Tm_K`.
-bool comes_from_calphad(const std::string& field);
 /// False for what the element tables or CALPHAD give: all engines of cells agree on that, and a
 /// predicted row holds its true value.
 bool depends_on_engine(const std::string& field);

@@ -62,9 +62,6 @@ class Model {
   /// Quicker than a call for each temperature.
   std::vector<Estimate> estimate(const ByElement& fractions, std::span<const double> temperatures_K,
                                  const std::optional<Crystal>& own = {}) const;
-  /// Alloy a at temperature t is entry a * temperatures_K.size() + t. `threads` 0 uses all cores.
-  std::vector<Estimate> estimate_all(std::span<const ByElement> alloys,
-                                     std::span<const double> temperatures_K, int threads = 1) const;
 
  private:
   class Fitted;
