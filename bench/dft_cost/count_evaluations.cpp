@@ -1,5 +1,6 @@
 // Counts the evaluations of a potential that stands in the place of DFT, for bench/dft-cost and
-// bench/oxide_cost.py. Each line of standard input holds a formula and the atoms of its SQS, or with
+// bench/oxide_cost.py. Each line of standard input holds a formula and the atoms of its SQS, or
+// with
 // --relax the path of a POSCAR, and is answered with a row of JSON.
 
 #include <CLI/CLI.hpp>
@@ -27,7 +28,8 @@ constexpr atomistic::Convergence kTight{.force_eV_A = 5e-4, .stress_GPa = 5e-3};
 /// Like a DFT program, it carries nothing over from one run to the next.
 class ColdRelaxer final : public crystal::Relaxer {
  public:
-  explicit ColdRelaxer(const atomistic::Potential& potential, atomistic::Convergence convergence = kAsDft)
+  explicit ColdRelaxer(const atomistic::Potential& potential,
+                       atomistic::Convergence convergence = kAsDft)
       : potential_(&potential), convergence_(convergence) {}
 
   std::optional<crystal::Relaxed> relax(const crystal::Request& request) override {
@@ -64,7 +66,11 @@ elastic::Measurement measure_as_atomate2(const crystal::Structure& ideal, ColdRe
 
 /// Answers at once.
 struct LocalGuide {
-  explicit LocalGuide(const atomistic::Potential& cheap) : relaxer(cheap), guide(relaxer) {}
+  /// As `elastic.guide: auto` uses that potential.
+  explicit LocalGuide(const atomistic::Potential& cheap)
+      : relaxer(cheap),
+        guide(relaxer, cheap.name() == "refractory10" ? elastic::Guide::Reach::all_cells
+                                                      : elastic::Guide::Reach::cells_on_lattice) {}
 
   elastic::Advisor advisor() {
     return [this](const Json& question, const std::string& /*label*/) {
@@ -121,8 +127,10 @@ struct Count {
 };
 
 void count_evaluations(const Count& count) {
-  const fs::path weights = count.weights.empty() ? atomistic::nequix_cache() : fs::path(count.weights);
-  atomistic::AseCalculator calculator({{count.python}, count.calculator, Json::object(), fs::current_path()});
+  const fs::path weights =
+      count.weights.empty() ? atomistic::nequix_cache() : fs::path(count.weights);
+  atomistic::AseCalculator calculator(
+      {{count.python}, count.calculator, Json::object(), fs::current_path()});
   auto expensive = atomistic::load_nequix(atomistic::read_nequix(weights), weights.string());
   std::unique_ptr<atomistic::Potential> cheap =
       atomistic::load_refractory10(resource("db/refractory10.pot"), "built-in");
@@ -139,7 +147,8 @@ void count_evaluations(const Count& count) {
     const auto alloy = chem::Composition::parse(formula);
     const auto ratios = crystal::ratios_of(alloy);
     const auto [cell, is_new] = cells.try_emplace({ratios, atoms});
-    if (is_new) cell->second = crystal::search_sqs(ratios, atoms, 1, crystal::parse_lattice(count.lattice));
+    if (is_new)
+      cell->second = crystal::search_sqs(ratios, atoms, 1, crystal::parse_lattice(count.lattice));
     const crystal::Structure ideal =
         crystal::decorate(cell->second, alloy, crystal::starting_volume_A3(alloy));
     Json row = measure_by(count.protocol, ideal, *expensive, *cheap);
@@ -155,12 +164,16 @@ int main(int argc, char** argv) {
   try {
     hteflow::Count count;
     CLI::App options;
-    options.add_option("PROTOCOL", count.protocol)->required()->check(CLI::IsMember({"guided", "two-sided", "full", "atomate2", "tight"}));
+    options.add_option("PROTOCOL", count.protocol)
+        ->required()
+        ->check(CLI::IsMember({"guided", "two-sided", "full", "atomate2", "tight"}));
     options.add_option("WEIGHTS", count.weights, "Of Nequix");
     options.add_option("--lattice", count.lattice);
-    options.add_option("--calculator", count.calculator, "Takes the place of DFT, and Nequix that of the guide");
+    options.add_option("--calculator", count.calculator,
+                       "Takes the place of DFT, and Nequix that of the guide");
     options.add_option("--python", count.python);
-    options.add_flag("--relax", count.only_relax, "Relaxes the volume and the ions, and finds no tensor");
+    options.add_flag("--relax", count.only_relax,
+                     "Relaxes the volume and the ions, and finds no tensor");
     CLI11_PARSE(options, argc, argv);
     hteflow::count_evaluations(count);
   } catch (const std::exception& error) {

@@ -130,9 +130,7 @@ const schema::Flags<Averages> kCellFlags({
       "The atoms lie over 0.3 Å from their sites on average, or the shape changed by over 6 %, so "
       "the constants are not those of the parent lattice.",
       {"cell", "strength"}},
-     [](const Averages& r) {
-       return r.m.rms_displacement_A.value_or(0) > 0.3 || r.m.shape_change.value_or(0) > 0.06;
-     }},
+     [](const Averages& r) { return r.m.is_off_lattice(); }},
     {{"nonlinear", "Atoms jump between minima under strain.", {"cell", "strength"}},
      [](const Averages& r) { return !r.m.smooth; }},
     {{"low_symmetry",

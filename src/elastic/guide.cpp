@@ -325,7 +325,7 @@ class Round final : public Relaxer {
 
 }  // namespace
 
-Guide::Guide(Relaxer& cheap) : cheap_(&cheap) {}
+Guide::Guide(Relaxer& cheap, Reach reach) : cheap_(&cheap), reach_(reach) {}
 
 Guide::~Guide() = default;
 
@@ -338,6 +338,9 @@ Json Guide::advise(const Json& question) {
     foresight_ = std::make_unique<Foresight>(ideal, options, *cheap_);
   foresight_->forget_older_models();
   try {
+    const bool is_first = question.at("points").empty() && !question.contains(kOnlyRelaxKey);
+    if (reach_ == Reach::cells_on_lattice && is_first && foresight_->measurement().is_off_lattice())
+      return {{"fallback", "the guide takes the cell off its lattice"}};
     return Round(question, *foresight_).advice();
   } catch (const Failure& failure) {
     // A guide that cannot start is the site's fault, and says nothing of this cell.

@@ -84,6 +84,26 @@ double largest_gap(const elastic::Tensor& a, const elastic::Tensor& b) {
   return (a - b).cwiseAbs().maxCoeff();
 }
 
+TEST(Guided, RelaxesACellToTheEnginesEnergyAndVolumeByPointsAlone) {
+  const crystal::Request request{"cell", test::ideal_cell("MoNbTi", 12, 16.8),
+                                 crystal::Freedom::volume};
+  const crystal::Relaxed exact = *PotentialRelaxer(guiding_potential()).relax(request);
+  Misled cheap({{"Mo", "W"}, {"Nb", "Ta"}, {"Ti", "V"}});
+  elastic::Guide guide(cheap);
+  const auto advisor = [&](const Json& question, const std::string& /*label*/) {
+    return std::optional<Json>(std::in_place, guide.advise(question));
+  };
+  Queued engine;
+  std::optional<crystal::Relaxed> found;
+  for (int pass = 0; pass < 30 && !found; ++pass)
+    found = elastic::relax_guided(request, 0.1, engine, advisor);
+  ASSERT_TRUE(found);
+  EXPECT_NEAR(found->frame.energy_eV, exact.frame.energy_eV, 1e-3);
+  EXPECT_NEAR(found->frame.structure.volume() / exact.frame.structure.volume(), 1, 1e-3);
+  EXPECT_EQ(engine.relaxations, 0);
+  EXPECT_LT(found->evaluations, exact.evaluations);
+}
+
 TEST(Guided, GivesTheEnginesTensorAndNotThatOfAWrongGuide) {
   const std::map<std::string, std::string> wrong{{"Mo", "W"}, {"Nb", "Ta"}, {"Ti", "V"}};
   for (const auto& [formula, atoms] : {std::pair{"MoNbTi", 12}, {"MoTi", 8}, {"Mo2Nb", 3}}) {

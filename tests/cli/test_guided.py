@@ -106,6 +106,12 @@ def test_nequix_guides_where_the_built_in_potential_cannot(tmp_path, weights, fo
     audit_methods(tmp_path / "direct")
 
 
+def test_auto_does_not_follow_nequix_off_the_lattice(tmp_path, weights):
+    text = workflow(["MoNb"], {"atoms": 2, "lattice": "fcc"}) + f"nequix: {{weights: {weights}}}\n"
+    row = on_nequix(tmp_path, text, weights)["MoNb"]
+    assert row["method"] == "full" and "off its lattice" in row["fallback"]
+
+
 def test_any_calculator_guides_and_another_guide_redoes_nothing(tmp_path, weights):
     pytest.importorskip("ase")
     sqs, nequix = {"atoms": 4, "lattice": "fcc"}, f"nequix: {{weights: {weights}}}\n"

@@ -100,6 +100,20 @@ def test_vasp_resumes_after_a_kill_in_the_middle_of_a_melt(tmp_path):
 
 
 @pytest.mark.long
+def test_nequix_guides_the_relaxations_of_vasp(tmp_path):
+    keys, weights = "A: [La], B: [Zr], disordered_cells: 1, amorphous: none", outside_data(WEIGHTS)
+    text = workflow(keys, "vasp") + vasp_section(tmp_path) + f"nequix: {{weights: {weights}}}\n"
+    submit(tmp_path / "c", text, env=os.environ | {"STANDIN_NEQUIX": str(weights)})
+    submit(tmp_path / "direct", workflow(keys))
+    row, direct = (dataset(tmp_path / name)["La2O7Zr2"] for name in ("c", "direct"))
+    for name in ("a_A", "x_O", "E_disorder_eV"):
+        assert row[name] == pytest.approx(direct[name], abs=0.003)
+    incars = [file.read_text() for file in tmp_path.rglob("INCAR")]
+    assert 2 <= len(incars) <= 6 and all("NSW = 0\n" in incar for incar in incars)
+    assert "guided" in audit_methods(tmp_path / "c")[0]
+
+
+@pytest.mark.long
 def test_tc_is_learnt_from_a_synthetic_table(tmp_path):
     # A made-up straight line in the Shannon radius, not a measurement of any oxide.
     radii = {"La": 1.16, "Pr": 1.126, "Nd": 1.109, "Sm": 1.079, "Gd": 1.053, "Tb": 1.04}

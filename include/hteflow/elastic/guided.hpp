@@ -58,8 +58,12 @@ class Foresight;
 /// has said of the last cell, so keep one for all the rounds of an alloy. It belongs to one thread.
 class Guide {
  public:
+  /// A potential that is fitted to everything is not to be followed where it takes a cell off its
+  /// lattice: the expensive engine may disagree, and would then end in another minimum.
+  enum class Reach { all_cells, cells_on_lattice };
+
   /// `cheap` is immediate, and outlives this.
-  explicit Guide(Relaxer& cheap);
+  explicit Guide(Relaxer& cheap, Reach reach = Reach::all_cells);
   ~Guide();
 
   /// From the points so far: the next points, or the result, or the reason to fall back.
@@ -67,6 +71,7 @@ class Guide {
 
  private:
   Relaxer* cheap_;
+  Reach reach_;
   std::unique_ptr<Foresight> foresight_;
 };
 

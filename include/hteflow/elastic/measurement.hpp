@@ -26,6 +26,10 @@ struct Measurement {
   int evaluations = 0;
   bool one_sided = false;  ///< six mixed strains gave the tensor, without their opposites
   bool as_given = false;   ///< as in Options
+
+  bool is_off_lattice() const {
+    return rms_displacement_A.value_or(0) > 0.3 || shape_change.value_or(0) > 0.06;
+  }
 };
 
 /// A measurement from runs made elsewhere: `fit_strains(...)`, or `Fit{tensor}` for a ready tensor.

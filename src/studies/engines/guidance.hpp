@@ -34,11 +34,11 @@ class Guidance {
 
  private:
   struct Memory {
-    Memory(const DirectEngine& source, const TaskContext& context)
+    Memory(const DirectEngine& source, const TaskContext& context, elastic::Guide::Reach reach)
         : engine(&source),
           potential(source.potential(context)),
           cheap(*potential, source.convergence()),
-          guide(cheap) {}
+          guide(cheap, reach) {}
 
     const DirectEngine* engine;
     std::shared_ptr<const atomistic::Potential> potential;

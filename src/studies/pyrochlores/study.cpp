@@ -342,7 +342,7 @@ campaign::StudyKind pyrochlore_study() {
              "The B element that also gets a model of Tc of its own; if unset, the first"},
             {.name = kGuidedKey,
              .type = Key::Type::list,
-             .fallback = {"ordered"},
+             .fallback = Json::array({"ordered", "disordered"}),
              .help = "The states that DFT relaxes by guided single points: ordered, disordered",
              .earlier = Json::array()},
             Guidance::key()};
