@@ -66,11 +66,11 @@ elastic::Measurement measure_as_atomate2(const crystal::Structure& ideal, ColdRe
 
 /// Answers at once.
 struct LocalGuide {
-  /// As `elastic.guide: auto` uses that potential.
+  /// As a campaign uses that potential.
   explicit LocalGuide(const atomistic::Potential& cheap)
       : relaxer(cheap),
-        guide(relaxer, cheap.name() == "refractory10" ? elastic::Guide::Reach::all_cells
-                                                      : elastic::Guide::Reach::cells_on_lattice) {}
+        guide(relaxer, cheap.name() == "refractory10" ? elastic::Guide::Stance::confident
+                                                      : elastic::Guide::Stance::wary) {}
 
   elastic::Advisor advisor() {
     return [this](const Json& question, const std::string& /*label*/) {

@@ -14,6 +14,7 @@
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/units.hpp"
 #include "hteflow/elastic/guided.hpp"
+#include "hteflow/elastic/moduli.hpp"
 #include "one_sided.hpp"
 
 namespace hteflow::elastic {
@@ -78,6 +79,11 @@ double free_stress(const Frame& frame, Freedom free) {
 
 double strain_size(const Eigen::Matrix3d& f) {
   return crystal::engineering(f - Eigen::Matrix3d::Identity()).norm();
+}
+
+double voigt_shear_GPa(const Measurement& measurement) {
+  const auto [c11, c12, c44] = cubic_projection(measurement.fit.tensor);
+  return (c11 - c12 + 3 * c44) / 5;
 }
 
 /// Answers the protocol from the points so far, and notes which points it lacks.
@@ -325,7 +331,7 @@ class Round final : public Relaxer {
 
 }  // namespace
 
-Guide::Guide(Relaxer& cheap, Reach reach) : cheap_(&cheap), reach_(reach) {}
+Guide::Guide(Relaxer& cheap, Stance stance) : cheap_(&cheap), stance_(stance) {}
 
 Guide::~Guide() = default;
 
@@ -338,10 +344,15 @@ Json Guide::advise(const Json& question) {
     foresight_ = std::make_unique<Foresight>(ideal, options, *cheap_);
   foresight_->forget_older_models();
   try {
-    const bool is_first = question.at("points").empty() && !question.contains(kOnlyRelaxKey);
-    if (reach_ == Reach::cells_on_lattice && is_first && foresight_->measurement().is_off_lattice())
+    const bool wary = stance_ == Stance::wary && !question.contains(kOnlyRelaxKey);
+    if (wary && question.at("points").empty() && foresight_->measurement().is_off_lattice())
       return {{"fallback", "the guide takes the cell off its lattice"}};
-    return Round(question, *foresight_).advice();
+    Json advice = Round(question, *foresight_).advice();
+    if (wary && advice.contains("measurement") &&
+        voigt_shear_GPa(advice["measurement"].get<Measurement>()) <
+            voigt_shear_GPa(foresight_->measurement()) / 2)
+      return {{"fallback", "the guide is over twice as stiff as the engine"}};
+    return advice;
   } catch (const Failure& failure) {
     // A guide that cannot start is the site's fault, and says nothing of this cell.
     if (failure.cause() == "launch") throw;

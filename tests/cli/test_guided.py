@@ -106,7 +106,7 @@ def test_nequix_guides_where_the_built_in_potential_cannot(tmp_path, weights, fo
     audit_methods(tmp_path / "direct")
 
 
-def test_auto_does_not_follow_nequix_off_the_lattice(tmp_path, weights):
+def test_nequix_is_not_followed_off_the_lattice(tmp_path, weights):
     text = workflow(["MoNb"], {"atoms": 2, "lattice": "fcc"}) + f"nequix: {{weights: {weights}}}\n"
     row = on_nequix(tmp_path, text, weights)["MoNb"]
     assert row["method"] == "full" and "off its lattice" in row["fallback"]

@@ -58,12 +58,13 @@ class Foresight;
 /// has said of the last cell, so keep one for all the rounds of an alloy. It belongs to one thread.
 class Guide {
  public:
-  /// A potential that is fitted to everything is not to be followed where it takes a cell off its
-  /// lattice: the expensive engine may disagree, and would then end in another minimum.
-  enum class Reach { all_cells, cells_on_lattice };
+  /// A `wary` guide gives up where it takes a cell off its lattice, as the expensive engine may
+  /// disagree and would then end in another minimum. It also gives up where it proves far stiffer
+  /// than that engine, as it then takes the forces that are left for less than they are.
+  enum class Stance { confident, wary };
 
   /// `cheap` is immediate, and outlives this.
-  explicit Guide(Relaxer& cheap, Reach reach = Reach::all_cells);
+  explicit Guide(Relaxer& cheap, Stance stance = Stance::confident);
   ~Guide();
 
   /// From the points so far: the next points, or the result, or the reason to fall back.
@@ -71,7 +72,7 @@ class Guide {
 
  private:
   Relaxer* cheap_;
-  Reach reach_;
+  Stance stance_;
   std::unique_ptr<Foresight> foresight_;
 };
 

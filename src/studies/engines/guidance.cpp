@@ -92,11 +92,7 @@ Json Guidance::run(const Task& task, const TaskContext& context) const {
     throw Failure("launch", "{}", error.what());
   }
   const DirectEngine& engine = guide_for(cell.symbols, bcc);
-  // The second of the guides is one that `auto` has turned to.
-  using enum elastic::Guide::Reach;
-  if (!memory || memory->engine != &engine)
-    memory = std::make_unique<Memory>(
-        engine, context, &engine == guides_.front().get() ? all_cells : cells_on_lattice);
+  if (!memory || memory->engine != &engine) memory = std::make_unique<Memory>(engine, context);
   Json advice = memory->guide.advise(question);
   advice["guide"] = engine.name();
   const std::scoped_lock lock(mutex_);

@@ -34,11 +34,12 @@ class Guidance {
 
  private:
   struct Memory {
-    Memory(const DirectEngine& source, const TaskContext& context, elastic::Guide::Reach reach)
+    Memory(const DirectEngine& source, const TaskContext& context)
         : engine(&source),
           potential(source.potential(context)),
           cheap(*potential, source.convergence()),
-          guide(cheap, reach) {}
+          guide(cheap, source.name() == "refractory10" ? elastic::Guide::Stance::confident
+                                                       : elastic::Guide::Stance::wary) {}
 
     const DirectEngine* engine;
     std::shared_ptr<const atomistic::Potential> potential;
