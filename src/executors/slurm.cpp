@@ -291,7 +291,8 @@ std::unique_ptr<Executor> make_slurm_executor(const Settings& settings, const fs
 std::vector<std::string> in_job_environment(const Settings& settings,
                                             std::vector<std::string> argv) {
   const std::string prologue = module_lines(settings) + setup_lines(settings);
-  if (settings.text("executor.kind") != "slurm" || prologue.empty() || std::getenv("SLURM_JOB_ID"))
+  if (settings.text("executor.kind") != "slurm" || prologue.empty() ||
+      std::getenv("SLURM_JOB_ID") != nullptr)
     return argv;
   argv.insert(
       argv.begin(),

@@ -329,7 +329,8 @@ bool Recipe::compute(const Specimen& specimen, const Stage& stage, Candidate& ca
   const Json verdict = candidate.given.value("verdict", Json::object());
   if (stage.engine()) candidate.row["atoms"] = stage.atoms(specimen);
   std::optional<Json> fields;
-  if (specimen.own || !is_last || !holds_candidates(settings_) || verdict.value("compute", false)) {
+  if (specimen.own != nullptr || !is_last || !holds_candidates(settings_) ||
+      verdict.value("compute", false)) {
     Tally tally(plan);
     Screening screening(tally);
     fields = stage.compute(specimen, is_last ? static_cast<Plan&>(tally) : screening, step);

@@ -103,8 +103,8 @@ void describe_database(const Settings& settings, const Census& rows, Methods& me
   try {
     engine.database();
   } catch (const InputError&) {
-    return methods.say(
-        "(The campaign has lost its database, whose sources are therefore not cited.)");
+    methods.say("(The campaign has lost its database, whose sources are therefore not cited.)");
+    return;
   }
   for (const std::vector<std::string>& system : rows.systems()) {
     for (const calphad::Reference& reference : engine.database().references_for(system))

@@ -160,7 +160,7 @@ class Parser {
     }
     if (sign < tokens_.size()) {
       const std::string name = phrase(sign);
-      if (known_.columns.contains(key_of(name)) || schema::base_of(name)) {
+      if (known_.columns.contains(key_of(name)) || schema::base_of(name) != nullptr) {
         at_ = sign;
         return comparison(name);
       }
