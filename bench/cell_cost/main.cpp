@@ -18,7 +18,7 @@ constexpr auto kUsage =
     "usage: cell_cost reference|paper|auto|unguided|potential WEIGHTS|download FORMULA...\n";
 
 /// The force tolerance and the settings of the DFT engines.
-constexpr atomistic::Convergence kAsDft{
+constexpr atomistic::Convergence kOfDftEngines{
     .force_eV_A = 0.005, .stress_GPa = 0.05, .max_evaluations = 500};
 constexpr double kKpointsTimesAtoms = 7000;
 constexpr double kCutoffEv = 520;
@@ -68,7 +68,7 @@ int run(const std::vector<std::string>& arguments) {
                 {"core_seconds", point_core_seconds(cell.structure)},
                 {"cell_error_GPa", or_null(cell.cell_error_GPa)}};
     try {
-      atomistic::PotentialRelaxer relaxer(*nequix, kAsDft);
+      atomistic::PotentialRelaxer relaxer(*nequix, kOfDftEngines);
       row.update(elastic::export_fields(*elastic::measure(cell.structure, options, relaxer)));
     } catch (const Failure& failure) {
       row["failure"] = failure.what();
