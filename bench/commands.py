@@ -23,6 +23,8 @@ TEN = "CrHfMoNbReTaTiVWZr"
 QUINARIES = "MoNbTaVW HfNbTaTiZr CrMoNbTaW MoNbReTaW NbTaTiVW"
 
 FEATURES = "--target Hv_GPa --features vec,delta_pct,dH_kJ_mol"
+SHORT_LIST = "--where Tm_K>2000 --sort yield_MPa --top 10"
+CONVERGE = "converge study.yaml --wait"
 
 # In order: the later ones read what the earlier ones make.
 JOBS = [
@@ -45,6 +47,8 @@ JOBS = [
     ("stop", "stop s", "stop l"),
     ("cancel", "cancel s", "cancel l"),
     ("export --all", "export s --all", "export l --all"),
+    ("export --where", f"export s {SHORT_LIST}", f"export l {SHORT_LIST}"),
+    ("columns", "columns s", "columns"),
     ("export as extxyz", "export s --format extxyz", "export l --format extxyz"),
     ("report", "report s -o s.html", "report l -o l.html"),
     ("import", "import i1 dft/runs/MoNb", "import i2 dft/runs"),
@@ -52,9 +56,17 @@ JOBS = [
     ("screen", "screen MoNb", "screen"),
     ("transitions", "transitions MoNb", "transitions"),
     ("equilibrium", "equilibrium MoNb -T 1000", f"equilibrium {TEN} -T 300:3800:10"),
+    ("scheil", "scheil MoNb", f"scheil {QUINARIES} {TEN}"),
+    ("diagram", "diagram Mo Nb -o s.svg", "diagram CrMo NbTa TiZr --temperature 1700 -o l.svg"),
     ("strength", "strength MoNb", f"strength {QUINARIES} -T 298,873,1273,1673"),
-    ("sqs", "sqs MoNb", "sqs MoNbTaW --atoms 1024"),
+    ("sqs", "sqs MoNb -o small.vasp", "sqs MoNbTaW --atoms 1024 -o large.vasp"),
     ("elastic", "elastic MoNb", f"elastic {QUINARIES}"),
+    ("elastic FILE", "elastic small.vasp", "elastic large.vasp"),
+    (
+        "converge",
+        f"{CONVERGE} MoNb --dir c1 --vary sqs.atoms=8,16",
+        f"{CONVERGE} MoNbTaVW --dir c2 --vary sqs.atoms=30,60,125,250,500",
+    ),
     ("train", "train s", "train l"),
     ("predict", "predict s Mo2Nb", "predict l --table l/dataset.csv"),
     ("analyze", "analyze s", "analyze l"),
@@ -64,6 +76,7 @@ JOBS = [
         f"search-features s {FEATURES}",
         f"search-features l {FEATURES} --splits 10",
     ),
+    ("resume --add", "resume s --wait --add Mo5Nb3", "resume l --wait --add Mo5Nb3"),
     ("completion", "completion", "completion"),
 ]
 

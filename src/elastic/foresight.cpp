@@ -26,8 +26,10 @@ const Measurement& Foresight::measurement() {
   return *measurement_;
 }
 
-crystal::Structure Foresight::relaxed(Freedom free) const {
-  return cheap_->relax({"the guide's relaxation", ideal_, free})->frame.structure;
+const crystal::Structure& Foresight::relaxed(Freedom free) {
+  if (!relaxed_.contains(free))
+    relaxed_[free] = cheap_->relax({"the guide's relaxation", ideal_, free})->frame.structure;
+  return relaxed_.at(free);
 }
 
 const HarmonicModel& Foresight::model_at(const crystal::Structure& anchor) {

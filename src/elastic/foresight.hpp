@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <optional>
 
 #include "harmonic.hpp"
@@ -19,7 +20,7 @@ class Foresight {
   /// The whole measurement on the potential.
   const Measurement& measurement();
   /// One relaxation on it.
-  crystal::Structure relaxed(Freedom free) const;
+  const crystal::Structure& relaxed(Freedom free);
   /// The reference stays valid until `forget_older_models`.
   const HarmonicModel& model_at(const crystal::Structure& anchor);
   /// Keeps the few that were used last, as each holds three matrices of (3N)^2 numbers.
@@ -30,6 +31,7 @@ class Foresight {
   Options options_;
   Relaxer* cheap_;
   std::optional<Measurement> measurement_;
+  std::map<Freedom, crystal::Structure> relaxed_;
   std::list<HarmonicModel> models_;  ///< the one used last comes first
 };
 

@@ -281,7 +281,8 @@ TEST(Guided, TheEstimatesCoverTheErrorsOfRandomAnharmonicity) {
     const elastic::Guided guided = guided_to_the_end(cell, {}, cheap, engine);
     const elastic::Tensor& found = guided.measurement.fit.tensor;
     EXPECT_LT(largest_gap(found, exact), guided.element_error_GPa.value_or(0)) << largest_GPa;
-    EXPECT_LT(guided.element_error_GPa.value_or(0), 6) << largest_GPa;
+    // The estimate takes the scatter for noise, and that grows as these constants times the strain.
+    EXPECT_LT(guided.element_error_GPa.value_or(0), std::max(6.0, 0.015 * largest_GPa));
     const elastic::Tensor cubic = elastic::cubic_tensor(elastic::cubic_projection(found - exact));
     constants_covered += cubic.cwiseAbs().maxCoeff() < guided.error_GPa ? 1 : 0;
   }
