@@ -1,7 +1,6 @@
 // Counts the evaluations of a potential that stands in the place of DFT, for bench/dft-cost and
-// bench/oxide_cost.py. Each line of standard input holds a formula and the atoms of its SQS, or
-// with
-// --relax the path of a POSCAR, and is answered with a row of JSON.
+// bench/oxide_cost.py. Each line of standard input is answered with a row of JSON. It holds a
+// formula and its `sqs.atoms`, or with --relax the path of a POSCAR.
 
 #include <CLI/CLI.hpp>
 #include <iostream>
@@ -14,8 +13,8 @@
 #include "hteflow/base/resources.hpp"
 #include "hteflow/base/text.hpp"
 #include "hteflow/codes/vasp/poscar.hpp"
-#include "hteflow/crystal/sqs.hpp"
 #include "hteflow/elastic/guided.hpp"
+#include "hteflow/studies/cell.hpp"
 
 namespace hteflow {
 namespace {
@@ -117,6 +116,20 @@ Json relax_by(std::string_view protocol, const crystal::Structure& start,
           {"volume_A3", relaxed.frame.structure.volume()}};
 }
 
+/// Those that a campaign with these keys would use.
+struct Cells {
+  Cells(const std::string& atoms, const std::string& lattice)
+      : settings([&] {
+          Settings keys(studies::CellFinder::keys());
+          keys.set("sqs.atoms=" + atoms);
+          keys.set("sqs.lattice=" + lattice);
+          return keys;
+        }()) {}
+
+  Settings settings;
+  studies::CellFinder finder{settings};
+};
+
 struct Count {
   std::string protocol;
   std::string weights;
@@ -140,18 +153,12 @@ void count_evaluations(const Count& count) {
     const crystal::Structure start = codes::vasp::parse_poscar(read_file(path), path).structure;
     std::cout << dump(relax_by(count.protocol, start, *expensive, *cheap)) << '\n';
   }
-  std::map<std::pair<std::vector<std::int64_t>, int>, crystal::Sqs> cells;
-  for (std::string formula; std::cin >> formula;) {
-    int atoms = 0;
-    if (!(std::cin >> atoms)) throw InputError("{} lacks its number of atoms", formula);
-    const auto alloy = chem::Composition::parse(formula);
-    const auto ratios = crystal::ratios_of(alloy);
-    const auto [cell, is_new] = cells.try_emplace({ratios, atoms});
-    if (is_new)
-      cell->second = crystal::search_sqs(ratios, atoms, 1, crystal::parse_lattice(count.lattice));
-    const crystal::Structure ideal =
-        crystal::decorate(cell->second, alloy, crystal::starting_volume_A3(alloy));
-    Json row = measure_by(count.protocol, ideal, *expensive, *cheap);
+  std::map<std::string, Cells> cells;
+  for (std::string formula, atoms; std::cin >> formula >> atoms;) {
+    const studies::Cell cell = cells.try_emplace(atoms, atoms, count.lattice)
+                                   .first->second.finder.find(chem::Composition::parse(formula),
+                                                              studies::Purpose::guided_dft);
+    Json row = measure_by(count.protocol, cell.structure, *expensive, *cheap);
     row["formula"] = formula;
     std::cout << dump(row) << '\n';
   }

@@ -65,6 +65,16 @@ Medium medium_of(const std::vector<Parameters::Term>& terms, const ByElement& c)
   return medium;
 }
 
+/// `own`, with its constants moved by as much as `calibrated` differs from `expected`.
+Crystal shifted(const Crystal& calibrated, const Crystal& own, const Crystal& expected) {
+  const auto constant = [&](double chem::CubicConstants::* which) {
+    return own.constants.*which - expected.constants.*which + calibrated.constants.*which;
+  };
+  return {own.volume_A3,
+          {constant(&chem::CubicConstants::c11_GPa), constant(&chem::CubicConstants::c12_GPa),
+           constant(&chem::CubicConstants::c44_GPa)}};
+}
+
 /// The edge model of a crystal whose shear constants were raised to the floor, if need be.
 struct Pinning {
   EdgeModel edge;
@@ -109,7 +119,10 @@ class Alloy {
         std::sqrt(square) / medium.crystal.volume_A3 / p.lengths.misfit,
         pinning.edge.shear_GPa / p.lengths.shear_GPa,
         std::sqrt(chi_variance) / p.lengths.chi_spread;
-    if (own) pinning = pinning_of(*own, square);
+    edge = own ? pinning_of(*own, square).edge : pinning.edge;
+    if (own)
+      pinning =
+          pinning_of(shifted(medium.crystal, *own, medium_of(p.potential, c).crystal), square);
   }
 
   /// The square root of the strength that is expected without any measurement nearby.
@@ -119,7 +132,8 @@ class Alloy {
   }
 
   double melting_K;  ///< the mean of the elements'
-  Pinning pinning;
+  EdgeModel edge;    ///< of the alloy's own crystal, if it has one
+  Pinning pinning;   ///< that the calibration rests on
   Process::Position position;
 
  private:
@@ -197,6 +211,7 @@ class Model::Fitted {
       : p_(std::move(parameters)), process_(process_of(p_)), coverage_(p_.measurements) {}
 
   Medium medium(const ByElement& c) const { return medium_of(p_.terms, c); }
+  Crystal on_potential(const ByElement& c) const { return medium_of(p_.potential, c).crystal; }
 
   /// Writes an estimate for each temperature.
   void estimate(const ByElement& c, std::span<const double> temperatures_K,
@@ -213,7 +228,7 @@ class Model::Fitted {
       const double v = p_.widening * p_.widening * curve.variance_at(T_K);
       *out++ = {.yield_MPa = yield,
                 .yield_std_MPa = std::sqrt(4 * yield * v + 2 * v * v),
-                .yield_edge_MPa = alloy.pinning.edge.yield_MPa(T_K),
+                .yield_edge_MPa = alloy.edge.yield_MPa(T_K),
                 .hardness_HV = hardness,
                 .compressive_strain_pct = strain,
                 .extrapolated = alloy.pinning.stiffened || !tested.holds(T_K)};
@@ -245,7 +260,7 @@ const Model& Model::builtin() {
 }
 
 Crystal Model::crystal(const ByElement& fractions) const {
-  return fitted_->medium(fractions).crystal;
+  return fitted_->on_potential(fractions);
 }
 
 ByElement Model::misfit_volumes_A3(const ByElement& fractions) const {

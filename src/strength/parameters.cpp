@@ -104,6 +104,8 @@ Parameters parameters_of(const Json& file) {
   });
   read_rows(file, "crystal", kTerms, kTerms,
             [&](const Json& row, auto /*n*/) { p.terms.push_back(term_of(row)); });
+  read_rows(file, file.contains("potential") ? "potential" : "crystal", kTerms, kTerms,
+            [&](const Json& row, auto /*n*/) { p.potential.push_back(term_of(row)); });
   read_rows(file, "measurements", 1, kMaxMeasurements,
             [&](const Json& row, auto /*n*/) { add_measurement(p, row); });
   if (p.measurements.empty()) throw InputError("measurements holds no strength");

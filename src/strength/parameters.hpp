@@ -39,7 +39,9 @@ struct Parameters {
   };
 
   ByElement melting_K{}, vec{}, chi{};
-  std::vector<Term> terms;
+  std::vector<Term> terms;  ///< that the calibration rests on
+  /// The same volume, with the built-in potential's constants; `terms` if the file has none.
+  std::vector<Term> potential;
   Prior prior;
   Scatter scatter;
   Lengths lengths;

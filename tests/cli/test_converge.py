@@ -31,7 +31,8 @@ def test_each_line_is_what_a_campaign_at_that_value_gives(tmp_path, converge):
     apart = [max(abs(line[name] - lines[-1][name]) for name in CONSTANTS) for line in lines]
     assert [line["deviation_GPa"] for line in lines] == pytest.approx(apart)
     (chosen,) = (line for line in lines if line["recommended"])
-    assert chosen["core_hours"] == min(line["core_hours"] for line in lines)
+    sound = [line for line in lines if line["flags"] == lines[-1]["flags"]]
+    assert chosen["core_hours"] == min(line["core_hours"] for line in sound)
 
     assert apart[0] > apart[1] > 0
     between = records(*command, "--tolerance", (apart[0] + apart[1]) / 2)

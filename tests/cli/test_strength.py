@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from product import ROOT, outside_data, records, run
+from product import ROOT, dataset, outside_data, records, run, submit
 
 np = pytest.importorskip("numpy")
 stats = pytest.importorskip("scipy.stats")
@@ -103,9 +103,20 @@ def test_the_polynomials_are_those_of_the_built_in_potential(module):
     crystals = module("crystals")
     rows = records("elastic", "MoNbTaW", "CrMoTiV", "HfNbTaZr", "MoNbReTa")
     terms = crystals.products(np.array([crystals.fractions(row["formula"]) for row in rows]))
-    fitted = terms @ np.array([term[1:] for term in SHIPPED["crystal"]])
+    fitted = terms @ np.array([term[1:] for term in SHIPPED["potential"]])
     for name, values, limit in zip(crystals.COLUMNS, fitted.T, (0.1, 10, 10, 10), strict=True):
         assert values == pytest.approx(column(rows, name), abs=limit)
+
+
+def test_rows_of_the_built_in_potential_have_the_strength_of_the_command(tmp_path):
+    """The calibration rests on other constants than the potential's, which must not shift it."""
+    names = ["CrMoTiV", "MoNbReTa", "MoNbTaW", "NbTaTiV"]
+    workflow = f"candidates: {{formulas: {names}}}\ncalphad: {{engine: none}}\n"
+    submit(tmp_path / "c", workflow + "screening: {reject: false}")
+    rows = dataset(tmp_path / "c")
+    for line in records("strength", *names):
+        assert rows[line["formula"]]["strength_basis"] == "row"
+        assert rows[line["formula"]]["yield_MPa"] == pytest.approx(line["yield_MPa"], rel=0.025)
 
 
 def test_cells_give_back_their_polynomial(module, tmp_path):

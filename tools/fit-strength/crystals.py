@@ -64,7 +64,7 @@ def misfits(c: np.ndarray, volume: np.ndarray) -> np.ndarray:
 
 
 def fit_cells(path: Path) -> list[list]:
-    """The model file's `crystal`, from the JSON lines of `hteflow elastic` or `hteflow export`."""
+    """A table of polynomials, from the JSON lines of `hteflow elastic` or `hteflow export`."""
     alloys, values, weights = [], [], []
     for number, line in enumerate(path.read_text().splitlines(), 1):
         try:

@@ -23,7 +23,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     p.add_argument("csv", nargs="*", type=Path, help="measurements to add to those of the model")
     p.add_argument("--model", type=Path, default=SHIPPED, help="the model to start from")
     p.add_argument("--replace", action="store_true", help="drop the model's own measurements")
-    p.add_argument("--cells", type=Path, help="JSON lines to fit volumes and elastic constants to")
+    p.add_argument("--cells", type=Path, help="JSON lines of cells on a new built-in potential")
     return p
 
 
@@ -35,7 +35,10 @@ def load(arguments: argparse.Namespace) -> tuple[dict, list[Point]]:
     if not isinstance(model, dict) or model.get("format") != FORMAT:
         raise BadInput(f"{arguments.model}: not a model of the format '{FORMAT}'")
     if arguments.cells:
-        model["crystal"] = crystals.fit_cells(arguments.cells)
+        model["potential"] = crystals.fit_cells(arguments.cells)
+        # The calibration takes the new volumes, and keeps its elastic constants.
+        for term, fitted in zip(model["crystal"], model["potential"], strict=True):
+            term[1] = fitted[1]
     points = [] if arguments.replace else [Point(*p) for p in model["measurements"]]
     for path in arguments.csv:
         added, unused = measurements.read(path)

@@ -55,8 +55,9 @@ class Model {
   /// ΔVₙ = ∂V/∂cₙ − Σ cₘ ∂V/∂cₘ, of that volume.
   ByElement misfit_volumes_A3(const ByElement& fractions) const;
 
-  /// `own` takes the place of `crystal(fractions)` in the edge model. Either's two shear constants
-  /// count as 10 GPa at least. InputError if it has no positive volume or bulk modulus.
+  /// `own` gives the edge model, and moves the calibrated estimate by how it differs from
+  /// `crystal(fractions)`. Shear constants count as 10 GPa at least. InputError if it has no
+  /// positive volume or bulk modulus.
   Estimate estimate(const ByElement& fractions, double T_K,
                     const std::optional<Crystal>& own = {}) const;
   /// Quicker than a call for each temperature.

@@ -83,7 +83,7 @@ double distance_GPa(const Traits& cell, const Traits& large) {
 
 /// What the potential cannot foresee grows with the distortion of the lattice.
 double error_GPa(double distance, const Traits& large) {
-  return 1.3 + 0.8 * distance + 18 * large.displacement_A;
+  return 1.8 + 0.8 * distance + 18 * large.displacement_A;
 }
 
 }  // namespace

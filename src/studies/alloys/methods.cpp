@@ -164,6 +164,11 @@ class AlloyMethods {
     }
   }
 
+  void properties_of(const Settings& settings, const Census& rows) {
+    for (const PropertyKind& property : properties())
+      if (property.describe) property.describe(settings, rows, methods_);
+  }
+
   void stage(const Settings& settings, const StageCensus& census) {
     const std::string own_engine = settings.text("elastic.engine");
     if (own_engine != "none" && !census.computed.contains(own_engine) && census.listed.rows() > 0)
@@ -175,11 +180,12 @@ class AlloyMethods {
         describe_engine(engine, "Energies, forces and stresses of " + counted(rows.rows(), "alloy"),
                         settings, rows, methods_);
       }
-      for (const PropertyKind& property : properties())
-        if (property.describe) property.describe(settings, rows, methods_);
+      properties_of(settings, rows);
     }
-    if (census.computed.contains(kPredictedEngine))
+    if (census.computed.contains(kPredictedEngine)) {
       predictions(census.computed.at(kPredictedEngine));
+      properties_of(settings, census.computed.at(kPredictedEngine));
+    }
     describe_doubts(census.computed, "C11_GPa", "elastic constants", "alloy", methods_);
     for (const auto& [engine, rows] : census.imported) {
       const Credit credit = credit_of(engine);
@@ -225,7 +231,7 @@ class AlloyMethods {
   void learning() {
     // Targets that were learnt in the same way share a sentence.
     std::map<std::string, std::vector<std::string>> errors;
-    for (const Json& score : campaign_.status.at("summary").value("scores", Json())) {
+    for (const Json& score : scores_of(campaign_)) {
       const auto prior = member<std::string>(score, "prior_engine");
       const std::string target = score.at("target");
       const schema::Column* column = schema::base_of(target);

@@ -8,6 +8,11 @@ namespace hteflow::studies {
 void describe_alloy_campaign(const CampaignRecord& campaign, Methods& methods);
 void describe_pyrochlore_campaign(const CampaignRecord& campaign, Methods& methods);
 
+/// A line for each target of the campaign's model; none while it has no model.
+inline Json scores_of(const CampaignRecord& campaign) {
+  return member<Json>(campaign.status.at("summary"), "scores").value_or(Json::array());
+}
+
 /// "`what` were calculated with ...", and then the engine's own sentences.
 void describe_engine(const std::string& engine, const std::string& what, const Settings& settings,
                      const Census& rows, Methods& methods);

@@ -54,7 +54,7 @@ void describe_pyrochlore_campaign(const CampaignRecord& campaign, Methods& metho
                   methods);
   describe_doubts(campaign.first.computed, "E_amorphous_eV", "energies of the glass", "compound",
                   methods);
-  for (const Json& score : campaign.status.at("summary").value("scores", Json())) {
+  for (const Json& score : scores_of(campaign)) {
     const std::string family = score.at("family");
     std::vector<std::string> features = score.at("features");
     std::ranges::transform(features, features.begin(), column_in_words);
