@@ -14,6 +14,15 @@ namespace {
 
 constexpr std::size_t kLogLines = 12;
 
+/// A run that a program's error ended is done as a task, and its folder has a note of that error.
+std::string outcome_of(const Json& attempt) {
+  const std::string outcome = attempt["outcome"];
+  const auto folder = member<std::string>(attempt, "folder");
+  return outcome == "done" && folder && fs::exists(fs::path(*folder) / "repair.txt")
+             ? "met an error"
+             : outcome;
+}
+
 std::string results_of(const Json& row) {
   std::string text;
   for (const auto& field : row.items()) {
@@ -86,7 +95,7 @@ std::string story_text(const Json& story) {
     for (const Json& attempt : task["attempts"]) {
       const double seconds = attempt["seconds"];
       const auto job = member<std::string>(attempt, "job").value_or("");
-      text += fmt::format("  {:<26}{}{}{}\n", label, attempt["outcome"].get<std::string>(),
+      text += fmt::format("  {:<26}{}{}{}\n", label, outcome_of(attempt),
                           seconds >= 1 ? " after " + format_duration(seconds) : "",
                           job.empty() ? "" : ", job " + job);
       if (const auto folder = member<std::string>(attempt, "folder"))

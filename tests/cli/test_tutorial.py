@@ -129,7 +129,8 @@ def test_the_tutorial(slurm, site, tmp_path, monkeypatch):
 
         assert "--retry segfault" in page.run("hteflow status")
         assert status_of(campaign)["failed"] == 1
-        assert "SIGSEGV" in page.run("hteflow show")
+        story = page.run("hteflow show")
+        assert "SIGSEGV" in story and re.search(r"mixed3-plus +met an error", story)
         assert "ALGO Normal -> All" in page.run("grep")
         before = executions(tmp_path)
 

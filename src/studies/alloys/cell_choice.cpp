@@ -16,7 +16,7 @@ constexpr int kChoiceFormat = 2;
 constexpr std::size_t kCellsToTry = 20;
 /// Where BCC is barely stable, most small cells shear away from it; the trial then goes on.
 constexpr std::size_t kMostCellsToTry = 80;
-constexpr double kPoorErrorGpa = 10;
+constexpr double kPoorErrorGpa = 12;
 constexpr atomistic::Convergence kTrialConvergence{
     .force_eV_A = 0.005, .stress_GPa = 0.05, .max_evaluations = 300};
 constexpr double kAffineStrain = 1e-4;
@@ -83,7 +83,7 @@ double distance_GPa(const Traits& cell, const Traits& large) {
 
 /// What the potential cannot foresee grows with the distortion of the lattice.
 double error_GPa(double distance, const Traits& large) {
-  return 1.8 + 0.8 * distance + 18 * large.displacement_A;
+  return 2 + 0.9 * distance + 20 * large.displacement_A;
 }
 
 }  // namespace

@@ -199,7 +199,8 @@ class AlloyMethods {
   void predictions(const Census& rows) {
     const std::string prior = rows["prior_engine"].commonest();
     methods_.say(
-        "Those alloys were chosen by active learning, in batches of up to {} that most lowered the "
+        "The calculated alloys were chosen by active learning, in batches of up to {} that most "
+        "lowered the "
         "variance of a Gaussian "
         "process over the others for their cost. The properties of a further {} were not "
         "calculated but predicted by that process{}.",
