@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <map>
 
 #include "hteflow/base/error.hpp"
 #include "hteflow/base/text.hpp"
@@ -100,10 +101,14 @@ std::string unit_key(std::string_view unit) {
 }
 
 const KnownUnit* known_unit(std::string_view unit) {
-  const std::string key = unit_key(unit);
-  const auto* const found = std::ranges::find_if(
-      kKnownUnits, [&](const KnownUnit& known) { return is_among(key, known.spellings); });
-  return found == kKnownUnits.end() ? nullptr : found;
+  static const auto by_spelling = [] {
+    std::map<std::string_view, const KnownUnit*> units;
+    for (const KnownUnit& known : kKnownUnits)
+      for (const std::string_view spelling : split(known.spellings, ' ')) units[spelling] = &known;
+    return units;
+  }();
+  const auto found = by_spelling.find(unit_key(unit));
+  return found == by_spelling.end() ? nullptr : found->second;
 }
 
 std::string_view without_prefix(std::string_view heading) {
