@@ -75,6 +75,7 @@ class Transcript:
         for path, name in self.paths.items():
             output = output.replace(str(path), name)
         output = output.replace(f"on {socket.gethostname()}", "on login1")
+        output = output.replace(f"error: {socket.gethostname()}:", "error: node1:")
         for pattern, replacement in NEUTRAL.items():
             output = re.sub(pattern, replacement, output)
         return output
