@@ -15,8 +15,8 @@ struct ErrorSources {
 
   double softening_GPa = 0;  ///< the largest among the strained cells; guide.cpp defines it
   double reference_softening_GPa = 0;
-  double reference_stress_GPa = 0;        ///< the largest that was free to relax
-  double asymmetry_GPa = 0;               ///< of the fit
+  double reference_stress_GPa = 0;  ///< the largest that was free to relax
+  double asymmetry_GPa = 0;         ///< of the fit
   double scatter_GPa = 0;  ///< of six strains that were tried, and then got their opposites
   std::optional<SixStrains> six_strains;  ///< unless each strain was applied both ways
 };

@@ -12,8 +12,8 @@ std::vector<std::string> cell_properties();
 /// Is it held, or only predicted, so that an active campaign may still compute it?
 bool is_open_to_choice(const campaign::Candidate& candidate);
 
-/// What the inputs of training and choosing start with. A member is absent where it would change nothing for a
-/// campaign that was stored before it existed, so that the task keeps its identity.
+/// What the inputs of training and choosing start with. A member is absent where it would change
+/// nothing for a campaign that was stored before it existed, so that the task keeps its identity.
 Json learning_input(const Settings& settings, const std::vector<campaign::Candidate>& candidates);
 
 }  // namespace hteflow::studies::alloys
