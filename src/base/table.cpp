@@ -52,7 +52,8 @@ HeaderChoice choose_header(std::string_view text, char separator,
     });
     if (const std::tuple merit{found, words}; merit > best.merit) best = {merit, separator, i};
     // No later row can do better than one that has every expected name and nothing but words.
-    if (!layout.is_header && found == required.size() && words == widths.rbegin()->first) break;
+    if (layout.is_header == nullptr && found == required.size() && words == widths.rbegin()->first)
+      break;
   }
   return best;
 }
