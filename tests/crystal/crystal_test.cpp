@@ -213,7 +213,8 @@ TEST(SqsPool, TheRankingDoesNotDependOnWhichElementIsNamedFirst) {
   for (const PoolMember& member : search_pool({2, 1, 1, 1}, 10, 1)) pool.push_back(member.pattern);
   const Eigen::MatrixXd contrasts{{5, 7.9}, {4, 8.7}, {6, 7.5}, {7, 7.6}};
   const auto one = rank_placements(pool, contrasts, Lattice::bcc);
-  const auto other = rank_placements(pool, contrasts({0, 3, 1, 2}, Eigen::all), Lattice::bcc);
+  const auto other =
+      rank_placements(pool, contrasts({0, 3, 1, 2}, Eigen::indexing::all), Lattice::bcc);
   EXPECT_NEAR(one[0].mismatch, other[0].mismatch, 1e-9);
   for (const Placement& placement : one) {
     EXPECT_EQ(std::ranges::count(sites_of(placement.pattern, Lattice::bcc).symbols, "0"), 4);
