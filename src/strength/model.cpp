@@ -68,7 +68,7 @@ Medium medium_of(const std::vector<Parameters::Term>& terms, const ByElement& c)
 /// `own`, with its constants moved by as much as `calibrated` differs from `expected`.
 Crystal shifted(const Crystal& calibrated, const Crystal& own, const Crystal& expected) {
   const auto constant = [&](double chem::CubicConstants::* which) {
-    return own.constants.*which - expected.constants.*which + calibrated.constants.*which;
+    return own.constants.*which + (calibrated.constants.*which - expected.constants.*which);
   };
   return {own.volume_A3,
           {constant(&chem::CubicConstants::c11_GPa), constant(&chem::CubicConstants::c12_GPa),

@@ -89,7 +89,7 @@ TEST(StrengthModel, ABatchEqualsSingleCallsInAnyOrderOfTemperatures) {
 TEST(StrengthModel, RespondsToOwnConstants) {
   Crystal own = Model::builtin().crystal(alloy("MoNbTaW"));
   const Estimate fitted = estimate("MoNbTaW", 0, own);
-  EXPECT_DOUBLE_EQ(estimate("MoNbTaW", 0).yield_MPa, fitted.yield_MPa);
+  EXPECT_NEAR(estimate("MoNbTaW", 0).yield_MPa, fitted.yield_MPa, 1e-9);
   // At 0 K the edge model is proportional to the constants; the estimate has other parts too.
   auto& [c11, c12, c44] = own.constants;
   own.constants = {1.2 * c11, 1.2 * c12, 1.2 * c44};

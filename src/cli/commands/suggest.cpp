@@ -17,7 +17,11 @@ std::string csv_table(const std::vector<Json>& records) {
   std::vector<Json> names;
   for (const auto& item : records[0].items()) names.emplace_back(item.key());
   std::string text = csv_line(names);
-  for (const Json& record : records) text += csv_line({record.begin(), record.end()});
+  for (const Json& record : records) {
+    std::vector<Json> values;
+    for (const Json& value : record) values.push_back(value);
+    text += csv_line(values);
+  }
   return text;
 }
 
