@@ -41,3 +41,7 @@ if(HTEFLOW_LIBCURL)
   target_link_libraries(hteflow_curl INTERFACE CURL::libcurl)
   target_compile_definitions(hteflow_curl INTERFACE HTEFLOW_LIBCURL)
 endif()
+
+if(fmt_VERSION VERSION_GREATER_EQUAL 12) # GCC warns falsely inside its header
+  add_compile_options(-Wno-array-bounds)
+endif()

@@ -50,6 +50,9 @@ def test_a_campaign_of_format_2_keeps_its_potential_database_cells_and_dft(tmp_p
     for line, stored in zip(
         rows, (folder / "released.jsonl").read_text().splitlines(), strict=True
     ):
-        assert json.loads(line) | json.loads(stored) == json.loads(line)
+        for name, value in json.loads(stored).items():
+            # Strengths are derived anew, and another compiler may round their last digit otherwise.
+            expected = pytest.approx(value, rel=1e-13, abs=0) if isinstance(value, float) else value
+            assert json.loads(line)[name] == expected
     text, references = audit_methods(folder)
     assert "mix ideally" in text and "NbMoTaW" not in references
