@@ -473,7 +473,7 @@ def test_contours_enclose_what_lies_above_their_level(browser, tmp_path):
 
 @pytest.mark.long
 def test_a_pyrochlore_campaign_has_every_figure(browser, tmp_path):
-    sites = "La Nd Sm Gd Dy Er Yb Lu".split()
+    sites = "La Nd Sm Gd Dy Er Tm Lu".split()
     invented = "".join(f"{a}2Zr2O7,{900 - 80 * n}\n" for n, a in enumerate(sites))
     (tmp_path / "tc.csv").write_text("formula,Tc_K\n" + invented)
     keys = f"A: {sites}, B: [Zr], disordered_cells: 1, amorphous: none, tc_table: tc.csv"
